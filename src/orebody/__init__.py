@@ -1,0 +1,40 @@
+"""Exact data mining: frequent itemsets, association rules and decision trees.
+
+Names are imported on first use, so that a program pays only for what it calls.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from orebody import synthetic as synthetic
+    from orebody.data.baskets import Baskets as Baskets
+    from orebody.data.errors import InputError as InputError
+    from orebody.data.errors import LimitError as LimitError
+    from orebody.data.errors import OrebodyError as OrebodyError
+    from orebody.data.errors import OutputError as OutputError
+
+_HOMES = {
+    "Baskets": "data.baskets",
+    "InputError": "data.errors",
+    "LimitError": "data.errors",
+    "OrebodyError": "data.errors",
+    "OutputError": "data.errors",
+}
+_MODULES = ("synthetic",)
+
+__all__ = [*_HOMES]
+
+
+def __getattr__(name: str) -> object:
+    if name in _HOMES:
+        return getattr(import_module(f"orebody.{_HOMES[name]}"), name)
+    if name in _MODULES:
+        return import_module(f"orebody.{name}")
+    if name == "__version__":
+        return import_module("importlib.metadata").version("orebody")
+    raise AttributeError(f"module 'orebody' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*_HOMES, *_MODULES, "__version__"]

@@ -1,0 +1,1 @@
+"""The `orebody` command: parse, call, show."""

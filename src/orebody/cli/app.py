@@ -1,0 +1,59 @@
+"""The command's entry point: its subcommands, and how it ends."""
+
+import logging
+import os
+import signal
+import sys
+from typing import Annotated
+
+from typer import Exit, Option, Typer
+
+import orebody
+from orebody.cli.terminal import CompileNotice, say
+from orebody.data.errors import OrebodyError
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+app = Typer(
+    add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"orebody {orebody.__version__}")
+        raise Exit
+
+
+@app.callback()
+def _orebody(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Exact data mining: frequent itemsets, association rules and decision trees."""
+
+
+def main() -> None:
+    """Run the command. Bad input ends in a message and status 2, never a traceback."""
+    # Being told to end must clean up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    compiling = logging.getLogger("orebody.compile")
+    compiling.setLevel(logging.INFO)
+    compiling.addHandler(CompileNotice())
+    try:
+        app(prog_name="orebody")
+    except OrebodyError as error:
+        say(f"Error: {error}")
+        sys.exit(BAD_INPUT)
+    except MemoryError:
+        say("Error: the machine ran out of memory.")
+        sys.exit(BAD_INPUT)
+    except SystemExit as end:
+        if end.code == INTERRUPTED:
+            os._exit(INTERRUPTED)  # A plain exit would wait for a thread that is compiling.
+        raise

@@ -1,0 +1,42 @@
+"""What a command says beside its result. All of it goes to standard error."""
+
+import logging
+import re
+import sys
+
+from orebody.data.text import printable
+
+_KEYWORD = re.compile(r"`([a-z_]+)=([^`]*)`")
+
+
+def say(*messages: str) -> None:
+    """Print messages, with the library's keywords spelled as options."""
+    for message in messages:
+        for line in as_options(message).split("\n"):
+            print(printable(line), file=sys.stderr, flush=True)
+
+
+def as_options(message: str) -> str:
+    """Respell each keyword that a library message quotes in backticks.
+
+    >>> as_options('Raise `min_count=`, or pass `layout="long"`.')
+    'Raise --min-count, or pass --layout "long".'
+    """
+
+    def respell(match: re.Match[str]) -> str:
+        return f"--{match[1].replace('_', '-')} {match[2]}".rstrip()
+
+    return _KEYWORD.sub(respell, message)
+
+
+class CompileNotice(logging.Handler):
+    """Explains the first pause for compilation."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said = False
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if not self._said:
+            self._said = True
+            say("Compiling for this processor. It takes some seconds, and later runs skip it.")

@@ -1,0 +1,1 @@
+"""Frequent itemset mining."""

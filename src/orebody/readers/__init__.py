@@ -1,0 +1,1 @@
+"""From files, frames, matrices and lists to baskets and tables."""

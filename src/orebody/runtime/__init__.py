@@ -1,0 +1,1 @@
+"""Where and how work runs: kernels, threads, memory and progress."""

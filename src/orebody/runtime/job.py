@@ -1,0 +1,92 @@
+"""Running kernels off the main thread, under one flag for Ctrl-C, limits and progress."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from typing import Self, TypeVar
+
+import numpy as np
+
+from orebody.runtime.progress import ProgressBar
+from orebody.runtime.resources import Resources
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+STOP, DONE = 0, 8
+"""Places in a job's flag, a cache line apart: whether to stop, and the units of work done."""
+
+TICK_SECONDS = 0.1
+PATIENCE_SECONDS = 0.5
+MOST_THREADS = 4096
+
+
+def _start_pool() -> None:
+    """Threads start when first needed and are reused. A forked child has none of them."""
+    global _pool
+    _pool = ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="orebody")
+
+
+_pool: ThreadPoolExecutor
+_start_pool()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_start_pool)
+
+
+class Job:
+    """One stretch of long work, used as a context manager.
+
+    Python cannot interrupt compiled code, so the calling thread only waits and draws the progress
+    bar. A kernel that may run for long takes `job.flag`, returns soon after `should_stop(flag)`,
+    and reports with `advance(flag, units)` its share of `total`.
+    """
+
+    def __init__(self, resources: Resources, description: str, total: int | None = None) -> None:
+        self.threads = resources.threads
+        self.flag = np.zeros(2 * DONE, np.int64)
+        self._bar = ProgressBar(description, total, resources.progress)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._bar.close()
+
+    def advance(self, units: int) -> None:
+        """Report work done outside kernels. Only the calling thread may."""
+        self.flag[DONE] += units
+        self._bar.show(int(self.flag[DONE]))
+
+    def map(self, work: Callable[[Task], Outcome], tasks: Iterable[Task]) -> list[Outcome]:
+        """Do the tasks on the job's threads, and return their outcomes in order.
+
+        Tasks are started in order. The first error stops the others and is raised here.
+        """
+        tasks = list(tasks)
+        waiting = enumerate(tasks)
+        outcomes: dict[int, Outcome] = {}
+
+        def take_tasks() -> None:
+            for position, task in waiting:
+                if self.flag[STOP]:
+                    return
+                outcomes[position] = work(task)
+
+        running = set()
+        try:
+            for _ in range(min(self.threads, len(tasks))):
+                running.add(_pool.submit(take_tasks))
+            while running:
+                finished, running = wait(running, TICK_SECONDS, FIRST_EXCEPTION)
+                for thread in finished:
+                    thread.result()
+                self._bar.show(int(self.flag[DONE]))
+        except BaseException:
+            self.flag[STOP] = 1
+            wait(running, PATIENCE_SECONDS)  # No longer, for a thread may be compiling.
+            raise
+        return [outcomes[position] for position in range(len(tasks))]
+
+    def run(self, work: Callable[[], Outcome]) -> Outcome:
+        """Do one task off the calling thread."""
+        return self.map(lambda _: work(), [None])[0]

@@ -1,0 +1,119 @@
+"""Every operation that reaches memory without a check, for compiled code.
+
+A pointer is indexed like an array, but it is one register wide and has no negative indexes to
+fix up, which makes a recursive call several times cheaper. It knows no length and keeps nothing
+alive. Whoever uses this module validates its input first, and holds the arrays pointed into.
+"""
+
+from typing import Any, Protocol
+
+from llvmlite import ir
+from numba import types
+
+from orebody.runtime.machine import primitive
+
+LANES = 8
+"""The number of 32-bit counters that `add_lanes` adds at once."""
+
+BLOCK = 16
+"""The number of 32-bit values that `copy_block` copies at once."""
+
+_INT = ir.IntType(32)
+
+
+class Pointer(Protocol):
+    """The address of consecutive integers."""
+
+    def __getitem__(self, index: int) -> int: ...
+
+    def __setitem__(self, index: int, value: int) -> None: ...
+
+
+@primitive
+def pointer(typer: Any, address: Any, dtype: Any) -> Any:
+    """A pointer to values of a type, from an address."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.inttoptr(args[0], context.get_value_type(signature.return_type))
+
+    return types.CPointer(dtype.dtype)(types.int64, dtype), emit
+
+
+@primitive
+def first(typer: Any, array: Any) -> Any:
+    """A pointer to the first element of a contiguous array."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.make_array(array)(context, builder, args[0]).data
+
+    return (types.CPointer(array.dtype)(array), emit) if array.layout == "C" else None
+
+
+@primitive
+def at(typer: Any, base: Any, offset: Any) -> Any:
+    """What `base[offset:]` is to an array."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.gep(args[0], [args[1]])
+
+    return base(base, types.int64), emit
+
+
+@primitive
+def add_lanes(typer: Any, target: Any, source: Any, factor: Any) -> Any:
+    """`target[:LANES] += source[:LANES] * factor`, as one vector operation."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        vector = ir.VectorType(_INT, LANES)
+        target, source = (builder.bitcast(address, vector.as_pointer()) for address in args[:2])
+        factor = builder.insert_element(vector(None), args[2], _INT(0))
+        factors = builder.shuffle_vector(factor, factor, vector(None))
+        scaled = builder.mul(builder.load(source, align=4), factors)
+        builder.store(builder.add(builder.load(target, align=4), scaled), target, align=4)
+
+    return types.void(target, source, types.int32), emit
+
+
+@primitive
+def copy_block(typer: Any, target: Any, source: Any) -> Any:
+    """Copy 64 bytes, without a loop. Both sides need that much room."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        block = ir.VectorType(_INT, BLOCK).as_pointer()
+        target, source = (builder.bitcast(address, block) for address in args)
+        builder.store(builder.load(source, align=1), target, align=1)
+
+    return types.void(target, source), emit
+
+
+@primitive
+def prefetch(typer: Any, address: Any) -> Any:
+    """Start loading a cache line that will soon be read."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        line = builder.bitcast(args[0], ir.IntType(8).as_pointer())
+        kind = ir.FunctionType(ir.VoidType(), [line.type, _INT, _INT, _INT])
+        hint = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        builder.call(hint, [line, _INT(0), _INT(3), _INT(1)])
+
+    return types.void(address), emit
+
+
+@primitive
+def atomic_add(typer: Any, counter: Any, amount: Any) -> Any:
+    """Add to a 64-bit counter that threads share, and return what it held before."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.atomic_rmw("add", args[0], args[1], "monotonic")
+
+    return types.int64(counter, types.int64), emit
+
+
+@primitive
+def atomic_read(typer: Any, counter: Any) -> Any:
+    """Read a 64-bit counter that another thread may change. A plain read may be hoisted."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load_atomic(args[0], "monotonic", 8)
+
+    return types.int64(counter), emit

@@ -1,0 +1,1 @@
+"""SPRINT decision trees."""
