@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from orebody.data.errors import LimitError as LimitError
     from orebody.data.errors import OrebodyError as OrebodyError
     from orebody.data.errors import OutputError as OutputError
+    from orebody.data.table import Table as Table
 
 _HOMES = {
     "Baskets": "data.baskets",
@@ -20,6 +21,7 @@ _HOMES = {
     "LimitError": "data.errors",
     "OrebodyError": "data.errors",
     "OutputError": "data.errors",
+    "Table": "data.table",
 }
 _MODULES = ("synthetic",)
 
