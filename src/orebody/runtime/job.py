@@ -57,6 +57,10 @@ class Job:
         self.flag[DONE] += units
         self._bar.show(int(self.flag[DONE]))
 
+    def count(self, units: int) -> None:
+        """Report work that a task of `map` did outside kernels."""
+        self.flag[DONE] += units
+
     def map(self, work: Callable[[Task], Outcome], tasks: Iterable[Task]) -> list[Outcome]:
         """Do the tasks on the job's threads, and return their outcomes in order.
 
