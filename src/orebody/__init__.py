@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from orebody.data.errors import OrebodyError as OrebodyError
     from orebody.data.errors import OutputError as OutputError
     from orebody.data.table import Table as Table
+    from orebody.readers.baskets import read_baskets as read_baskets
 
 _HOMES = {
     "Baskets": "data.baskets",
@@ -22,6 +23,7 @@ _HOMES = {
     "OrebodyError": "data.errors",
     "OutputError": "data.errors",
     "Table": "data.table",
+    "read_baskets": "readers.baskets",
 }
 _MODULES = ("synthetic",)
 

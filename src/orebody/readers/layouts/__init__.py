@@ -1,0 +1,1 @@
+"""One module for each way of keeping baskets in rows and columns."""

@@ -1,0 +1,171 @@
+"""Running the tokenizer over a whole file, in parts and on several threads."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from orebody.data.arrays import Bytes, Longs
+from orebody.data.errors import InputError
+from orebody.readers import limits
+from orebody.readers.files import File
+from orebody.readers.text.primitives import PADDING
+from orebody.readers.text.spans import Encoded, Packed, Spans, encode, pack
+from orebody.readers.text.tokenizer import (
+    LINE_FEED,
+    STRAY_QUOTE,
+    WHOLE,
+    Marks,
+    find_cells,
+    pick_column,
+)
+from orebody.runtime.job import Job
+from orebody.runtime.resources import Resources
+
+Harvest = TypeVar("Harvest")
+
+PART_BYTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Block:
+    """The rows of one part of a file. It ends before a row that could not be finished."""
+
+    buffer: Bytes
+    marks: Marks
+    outcome: int
+    end: int
+    n_lines: int
+
+    def cells(self) -> Encoded:
+        """Every cell, row after row."""
+        return encode(Spans(self.buffer, self.marks.begins, self.marks.ends))
+
+    def column(self, column: int, encoded: bool) -> Encoded | Packed:
+        begins, ends = np.empty((2, len(self.marks.lines)), np.int32)
+        size = pick_column(self.buffer, self.marks, column, begins, ends)
+        spans = Spans(self.buffer, begins, ends)
+        return encode(spans) if encoded else pack(spans, size)
+
+    def rows(self, most: int) -> list[list[str]]:
+        """The first rows, with their cells trimmed."""
+        starts = self.marks.starts[: most + 1].tolist()
+        begins, ends = self.marks.begins[: starts[-1]], self.marks.ends[: starts[-1]]
+        codes, distinct = encode(Spans(self.buffer, begins, ends))
+        labels = np.array([label.strip() for label in distinct.decode()], object)
+        cells = labels[codes].tolist()
+        return [cells[start:end] for start, end in pairwise(starts)]
+
+
+class Scan(NamedTuple, Generic[Harvest]):
+    """What was kept of each block, and each row's line, cells, and cells up to its last filled."""
+
+    harvests: list[Harvest]
+    lines: Longs
+    widths: Longs
+    filled: Longs
+
+
+def line_end(file: File, position: int) -> int:
+    """The offset after the first line end at or after `position`."""
+    content, reach = file.content, 4096
+    while position < len(content):
+        found = [content.find(end, position, position + reach) for end in (b"\n", b"\r")]
+        if max(found) >= 0:
+            end = min(offset for offset in found if offset >= 0)
+            return end + 1 + (content[end : end + 2] == b"\r\n")
+        if position + reach >= len(content):
+            break
+        if reach > limits.LINE_BYTES:
+            raise limits.line_too_long(file.name, file.line_at(position))
+        reach = min(4 * reach, limits.LINE_BYTES + 1)
+    return len(content)
+
+
+def tokenize(file: File, separator: str, begin: int, end: int) -> Block:
+    """The rows between two line starts."""
+    size = end - begin
+    buffer = np.empty(size + 1 + PADDING, np.uint8)
+    buffer[:size] = np.frombuffer(file.content, np.uint8, size, begin)
+    buffer[size:] = 0
+    if buffer.max() > 127:
+        file.decode(begin, end)
+    if file.content[end - 1 : end] not in (b"\n", b"\r"):
+        buffer[size] = LINE_FEED
+        size += 1
+    marks = Marks(*np.empty((len(Marks._fields), size + 1), np.int32))
+    outcome, n_rows, done, n_lines = find_cells(buffer, size, ord(separator), marks)
+    n_cells = marks.starts[n_rows]
+    cells = marks.begins[:n_cells], marks.ends[:n_cells]
+    rows = marks.starts[: n_rows + 1], marks.filled[:n_rows], marks.lines[:n_rows]
+    return Block(buffer, Marks(*cells, *rows), outcome, min(begin + done, end), n_lines)
+
+
+class _Part(NamedTuple, Generic[Harvest]):
+    end: int
+    outcome: int
+    n_lines: int
+    rows: Longs
+    harvest: Harvest
+
+
+def scan(
+    file: File,
+    separator: str,
+    harvest: Callable[[Block], Harvest],
+    resources: Resources,
+    first_line: int = 1,
+    part_bytes: int = 0,
+) -> Scan[Harvest]:
+    """Tokenize a file from a line on, and keep what `harvest` makes of each block.
+
+    Parts are cut at line ends and read at once, on the guess that no cut falls inside quotes.
+    Where one does, the part after it is read again from the start of the unfinished row.
+    """
+
+    def read(bounds: tuple[int, int]) -> _Part[Harvest]:
+        block = tokenize(file, separator, *bounds)
+        marks = block.marks
+        rows = np.stack([marks.lines, np.diff(marks.starts), marks.filled], dtype=np.int64)
+        job.count(1)
+        return _Part(block.end, block.outcome, block.n_lines, rows, harvest(block))
+
+    cuts = [line_start(file, first_line)]
+    while cuts[-1] < len(file.content) or len(cuts) == 1:
+        cuts.append(line_end(file, cuts[-1] + (part_bytes or PART_BYTES)))
+    bounds = list(pairwise(cuts))
+    with Job(resources, f"Reading {file.name}", len(bounds)) as job:
+        parts = [read(bounds[0])] if len(bounds) == 1 else job.map(read, bounds)
+    position, line = cuts[0], first_line
+    for index, (begin, end) in enumerate(bounds):
+        if begin != position:
+            parts[index] = read((position, end))
+        part = parts[index]
+        part.rows[0] += line
+        position, line = part.end, line + part.n_lines
+        if part.outcome != WHOLE:
+            check_quote(file, part.outcome, line, end - position, last=end == cuts[-1])
+    lines, widths, filled = np.concatenate([part.rows for part in parts], axis=1)
+    return Scan([part.harvest for part in parts], lines, widths, filled)
+
+
+def line_start(file: File, line: int) -> int:
+    """The offset at which a line begins. It is meant for lines near the top."""
+    position = 0
+    for _ in range(line - 1):
+        if position == len(file.content):
+            break
+        position = line_end(file, position)
+    return position
+
+
+def check_quote(file: File, outcome: int, line: int, n_bytes: int, last: bool) -> None:
+    """Refuse a row that a scan could not finish, unless more of the file may finish it."""
+    if outcome == STRAY_QUOTE or last or n_bytes > limits.LINE_BYTES:
+        fault = "is followed by more text" if outcome == STRAY_QUOTE else "is never closed"
+        raise InputError(
+            f"Line {line} of {file.name} has a quoted cell that {fault}. "
+            'A quote inside a quoted cell is written twice: "12"" pan".'
+        )

@@ -1,0 +1,163 @@
+"""The kernels that find the cells and rows of delimited text.
+
+The text is looked at 64 bytes at a time, and only separators, quotes and line ends are visited.
+Rows may have any number of cells. A quote opens a cell only at its start, so `12" pan` is plain
+text; inside quotes, a doubled quote stands for one.
+"""
+
+from typing import NamedTuple
+
+from orebody.data.arrays import Bytes, Ints
+from orebody.readers.text.primitives import matching_bytes
+from orebody.runtime.kernel import kernel, step, subkernel
+from orebody.runtime.machine import lowest_bit
+from orebody.runtime.unsafe import Pointer, first
+
+TAB, LINE_FEED, RETURN, SPACE, QUOTE = b'\t\n\r "'
+
+WHOLE, OPEN_QUOTE, STRAY_QUOTE = range(3)
+"""How a scan ends: at the end of the text, inside quotes, or at text after a closing quote."""
+
+_LITERAL = 3
+
+
+class Marks(NamedTuple):
+    """Where the cells and rows of some text are.
+
+    Cell c is `text[begins[c]:ends[c]]`. Row r has the cells from `starts[r]` to `starts[r + 1]`,
+    of which the last that is not blank is number `filled[r]`, and `lines[r]` line ends before it.
+    """
+
+    begins: Ints
+    ends: Ints
+    starts: Ints
+    filled: Ints
+    lines: Ints
+
+
+@step
+def is_space(byte: int) -> bool:
+    return (byte == SPACE) | (byte == TAB)
+
+
+@step
+def _after_spaces(text: Pointer, position: int, end: int) -> int:
+    while position < end and is_space(text[position]):
+        position += 1
+    return position
+
+
+@step
+def _before_spaces(text: Pointer, begin: int, position: int) -> int:
+    while position > begin and is_space(text[position - 1]):
+        position -= 1
+    return position
+
+
+@step
+def _stops(text: Pointer, offset: int, separator: int, other: int) -> int:
+    """The bits of the 64 bytes from `offset` that can end or quote a cell."""
+    line_ends = matching_bytes(text, offset, LINE_FEED) | matching_bytes(text, offset, RETURN)
+    separators = matching_bytes(text, offset, separator) | matching_bytes(text, offset, other)
+    return int(line_ends | separators | matching_bytes(text, offset, QUOTE))
+
+
+@subkernel
+def _unquote(text: Pointer, opening: int, size: int, separator: int) -> tuple[int, int, int, int]:
+    """Read a quoted cell, leaving its content from `opening + 1`, with doubled quotes made single.
+
+    Returns the outcome, the end of the content, the byte that ends the cell, and the line ends
+    inside it. Quotes around only the start of a cell, as in `"A" grade`, are text.
+    """
+    closing, doubled, lines, parted = opening + 1, False, 0, False
+    while closing < size and (text[closing] != QUOTE or text[closing + 1] == QUOTE):
+        byte = text[closing]
+        doubled |= byte == QUOTE
+        parted |= byte == separator
+        lines += (byte == LINE_FEED) | ((byte == RETURN) & (text[closing + 1] != LINE_FEED))
+        closing += 1 + (byte == QUOTE)
+    if closing >= size:
+        return OPEN_QUOTE, 0, 0, 0
+    stop = closing + 1
+    while text[stop] != separator and is_space(text[stop]):
+        stop += 1
+    ended = (text[stop] == separator) | (text[stop] == LINE_FEED) | (text[stop] == RETURN)
+    if not ended:
+        return STRAY_QUOTE if parted or lines else _LITERAL, 0, 0, 0
+    end = closing
+    if doubled:
+        end = source = opening + 1
+        while source < closing:
+            text[end] = text[source]
+            source += 1 + (text[source] == QUOTE)
+            end += 1
+    return WHOLE, end, stop, lines
+
+
+@kernel
+def find_cells(buffer: Bytes, size: int, separator: int, marks: Marks) -> tuple[int, int, int, int]:
+    """Mark the cells of `size` bytes that end in a line end. Blank rows are left out.
+
+    A space as the separator stands for any run of spaces and tabs. Each array of `marks` has room
+    for `size + 1` entries. Returns the outcome, and the rows, bytes and line ends that came before
+    the row at which the scan ended.
+    """
+    text, begins, ends = first(buffer), first(marks.begins), first(marks.ends)
+    other = TAB if separator == SPACE else separator
+    keeps_empty = separator != SPACE
+    n_rows = n_cells = row_start = row_begin = row_line = line = begin = base = 0
+    marks.starts[0] = 0
+    stops = _stops(text, base, separator, other)
+    while begin < size:
+        while stops == 0:
+            base += 64
+            stops = _stops(text, base, separator, other)
+        end = stop = base + lowest_bit(stops)
+        stops &= stops - 1
+        if text[stop] == QUOTE:
+            if _before_spaces(text, begin, stop) > begin:
+                continue
+            outcome, end, after, inner_lines = _unquote(text, stop, size, separator)
+            if outcome == _LITERAL:
+                continue
+            if outcome != WHOLE:
+                return outcome, n_rows, row_begin, row_line
+            begin, stop, base, line = stop + 1, after, after + 1, line + inner_lines
+            stops = _stops(text, base, separator, other) if base < size else 0
+        begins[n_cells], ends[n_cells] = begin, end
+        n_cells += keeps_empty | (end > begin)
+        begin = stop + 1
+        if (text[stop] == separator) | (text[stop] == other):
+            continue
+        last = n_cells
+        while last > row_start and (
+            _after_spaces(text, begins[last - 1], ends[last - 1]) == ends[last - 1]
+        ):
+            last -= 1
+        if last > row_start:
+            marks.filled[n_rows], marks.lines[n_rows] = last - row_start, row_line
+            n_rows += 1
+            marks.starts[n_rows] = row_start = n_cells
+        line += (text[stop] == LINE_FEED) | (text[begin] != LINE_FEED)
+        n_cells, row_begin, row_line = row_start, begin, line
+    return WHOLE, n_rows, size, line
+
+
+@kernel
+def pick_column(buffer: Bytes, marks: Marks, column: int, begins: Ints, ends: Ints) -> int:
+    """Bound one cell of each row, without the spaces around it. Returns their total length.
+
+    A row that is too short gives an empty cell.
+    """
+    text, starts, total = first(buffer), first(marks.starts), 0
+    all_begins, all_ends = first(marks.begins), first(marks.ends)
+    picked_begins, picked_ends = first(begins), first(ends)
+    for row in range(len(begins)):
+        cell = starts[row] + column
+        begin = end = 0
+        if cell < starts[row + 1]:
+            begin = _after_spaces(text, all_begins[cell], all_ends[cell])
+            end = _before_spaces(text, begin, all_ends[cell])
+        picked_begins[row], picked_ends[row] = begin, end
+        total += end - begin
+    return total
