@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from orebody.data.errors import OutputError as OutputError
     from orebody.data.table import Table as Table
     from orebody.readers.baskets import read_baskets as read_baskets
+    from orebody.readers.table import read_table as read_table
 
 _HOMES = {
     "Baskets": "data.baskets",
@@ -24,6 +25,7 @@ _HOMES = {
     "OutputError": "data.errors",
     "Table": "data.table",
     "read_baskets": "readers.baskets",
+    "read_table": "readers.table",
 }
 _MODULES = ("synthetic",)
 

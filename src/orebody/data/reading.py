@@ -49,6 +49,9 @@ class Places(NamedTuple):
     def number(self, row: int) -> int:
         return int(row + 1 if self.numbers is None else self.numbers[row])
 
+    def numbers_of(self, rows: Longs) -> Longs:
+        return rows + 1 if self.numbers is None else self.numbers[rows]
+
     def name(self, row: int) -> str:
         """A row's place, such as "line 7" or "line 7 of may.csv"."""
         place = f"{self.unit} {self.number(row)}"
@@ -64,9 +67,8 @@ class Places(NamedTuple):
 
     def take(self, rows: Longs) -> "Places":
         """The places of some rows, given in ascending order."""
-        numbers = rows + 1 if self.numbers is None else self.numbers[rows]
         firsts = tuple(np.searchsorted(rows, self.firsts).tolist())
-        return self._replace(numbers=numbers, firsts=firsts)
+        return self._replace(numbers=self.numbers_of(rows), firsts=firsts)
 
 
 class LeftOut(NamedTuple):

@@ -2,9 +2,10 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from itertools import repeat
+from typing import Any
 
 import numpy as np
 
@@ -13,65 +14,18 @@ from orebody.data.baskets import Baskets, Rows
 from orebody.data.reading import Reading, quoted
 from orebody.data.text import counted
 from orebody.readers import limits
-from orebody.readers.text.primitives import PADDING
-from orebody.readers.text.spans import Packed, encode, merge
+from orebody.readers.cells import Cells
 from orebody.runtime.kernel import kernel
 from orebody.runtime.unsafe import first
 
 NO_ITEM = -1
 
-_TABLE_RANGE = 1 << 16
-_HASHED_BATCH = 1 << 20
 _MOST_PAIRS_SHOWN = 3
-
-
-class Cells(NamedTuple):
-    """Rows of cells: row r has the `labels` at `codes[starts[r]:starts[r + 1]]`.
-
-    Labels are as they were found: they may be blank, None, repeated or unused, and a row may
-    hold one twice. `assemble` takes over the arrays, and changes them.
-    """
-
-    starts: Longs
-    codes: Ints
-    labels: Sequence[Any]
-
-
-def starts_of(sizes: Any) -> Longs:
-    """Where each of some consecutive runs starts, and where the last one ends."""
-    starts = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, out=starts[1:])
-    return starts
 
 
 def clean_label(label: str) -> str:
     """A label without the spaces around it, and with each accent joined to its letter."""
     return unicodedata.normalize("NFC", label.strip())
-
-
-def integer_cells(starts: Longs, parts: Sequence[Longs]) -> Cells:
-    """Cells of whole numbers, given in parts. Numbers that lie close together need no hashing."""
-    codes = np.empty(starts[-1], np.int32)
-    if not len(codes):
-        return Cells(starts, codes, [])
-    low, high = min(int(part.min()) for part in parts), max(int(part.max()) for part in parts)
-    if high - low > max(len(codes) // 2, min(_TABLE_RANGE, 64 * len(codes))):
-        values = np.concatenate([*parts, np.zeros(PADDING // 8, np.int64)])
-        return _hashed_cells(starts, values)
-    for part, start in zip(parts, starts_of([len(part) for part in parts]), strict=False):
-        np.subtract(part, low, out=codes[start : start + len(part)], casting="unsafe")
-    return Cells(starts, codes, range(low, high + 1))
-
-
-def _hashed_cells(starts: Longs, padded: Longs) -> Cells:
-    """Encode numbers as texts of eight bytes."""
-    batches = []
-    for begin in range(0, starts[-1], _HASHED_BATCH):
-        size = min(_HASHED_BATCH, starts[-1] - begin)
-        offsets = np.arange(0, 8 * size + 1, 8, dtype=np.int32)
-        batches.append(encode(Packed(padded[begin:].view(np.uint8), offsets).spans))
-    codes, distinct = merge(batches)
-    return Cells(starts, codes, distinct.buffer[: distinct.offsets[-1]].view(np.int64).tolist())
 
 
 @kernel
@@ -95,25 +49,33 @@ def _keep_distinct(starts: Longs, codes: Ints, items: Ints, last_rows: Longs) ->
     return size
 
 
-def _vocabulary(labels: Sequence[Any], missing: Sequence[str]) -> tuple[Sequence[Any], Ints]:
-    """The items in ascending order, and the item of each label."""
+def vocabulary(labels: Sequence[Any], missing: Collection[str] = ()) -> tuple[Sequence[Any], Ints]:
+    """The distinct labels, cleaned and in ascending order, and each label's position there.
+
+    A label that is blank, None or among the `missing` has the position NO_ITEM.
+    """
     if isinstance(labels, range) and not missing:
         return labels, np.arange(len(labels), dtype=np.int32)
-    cleaned = [
-        (label.strip() if label.isascii() else clean_label(label))
-        if isinstance(label, str)
-        else label
-        for label in labels
-    ]
+    cleaned = _cleaned(labels)
     distinct = dict.fromkeys(cleaned)
-    for blank in ("", None):
-        distinct.pop(blank, None)
+    for mark in ("", None, *missing):
+        distinct.pop(mark, None)
     items = sorted(distinct)
-    if marks := {clean_label(mark) for mark in missing}:
-        items = [item for item in items if str(item) not in marks]
+    if missing and items and not isinstance(items[0], str):
+        items = [item for item in items if str(item) not in missing]
     positions = dict(zip(items, range(len(items)), strict=True))
-    found = [positions.get(label, NO_ITEM) for label in cleaned]
-    return items, np.array(found, np.int32)
+    found = map(positions.get, cleaned, repeat(NO_ITEM))
+    return items, np.fromiter(found, np.int32, len(cleaned))
+
+
+def _cleaned(labels: Sequence[Any]) -> Sequence[Any]:
+    """Clean strings. Numbers among them, as from a column of another type, become strings."""
+    kinds = set(map(type, labels))
+    if str not in kinds:
+        return labels
+    if kinds == {str} and "".join(labels).isascii():
+        return list(map(str.strip, labels))
+    return ["" if label is None else clean_label(str(label)) for label in labels]
 
 
 def assemble(cells: Cells, reading: Reading, missing: Sequence[str] | None = None) -> Baskets:
@@ -123,7 +85,7 @@ def assemble(cells: Cells, reading: Reading, missing: Sequence[str] | None = Non
     """
     starts, codes, labels = cells
     limits.check_items(0 if isinstance(labels, range) else len(labels))
-    items, item_of = _vocabulary(labels, missing or ())
+    items, item_of = vocabulary(labels, {clean_label(mark) for mark in missing or ()})
     last_rows = np.full(len(items) + 1, -1, np.int64)
     size = _keep_distinct(starts, codes, item_of, last_rows)
     codes = codes[:size].copy() if 2 * size < len(codes) else codes[:size]
@@ -161,13 +123,3 @@ def case_notes(labels: Sequence[str], what: str) -> list[str]:
     shown = "; ".join(" and ".join(map(quoted, group[:3])) for group in groups[:_MOST_PAIRS_SHOWN])
     more = f"; and {len(groups) - _MOST_PAIRS_SHOWN:,} more" * (len(groups) > _MOST_PAIRS_SHOWN)
     return [f"{what} that differ only in letter case are kept apart: {shown}{more}."]
-
-
-def concatenate(parts: Sequence[Cells]) -> Cells:
-    """The rows of several parts, one after another."""
-    if len(parts) == 1:
-        return parts[0]
-    bases = starts_of([len(part.labels) for part in parts]).tolist()
-    codes = np.concatenate([part.codes + base for part, base in zip(parts, bases, strict=False)])
-    starts = starts_of(np.concatenate([np.diff(part.starts) for part in parts]))
-    return Cells(starts, codes, [label for part in parts for label in part.labels])

@@ -6,7 +6,8 @@ from typing import Any
 from orebody.data.baskets import Baskets
 from orebody.data.errors import InputError
 from orebody.data.reading import Reading
-from orebody.readers.assemble import Cells, assemble, starts_of
+from orebody.readers.assemble import assemble
+from orebody.readers.cells import Cells, starts_of
 from orebody.readers.files import files_of, load
 from orebody.readers.matrices import is_matrix, onehot_cells
 from orebody.readers.objects import cells_from_objects

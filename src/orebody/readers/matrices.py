@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from orebody.data.errors import InputError
-from orebody.readers.assemble import Cells, integer_cells, starts_of
+from orebody.readers.cells import Cells, integer_cells, starts_of
 from orebody.readers.names import chosen_columns
 from orebody.readers.options import Options
 

@@ -16,7 +16,7 @@ from numba import types
 from orebody.data.arrays import Bytes, Ints, Longs
 from orebody.data.errors import InputError
 from orebody.data.reading import quoted
-from orebody.readers.assemble import Cells, integer_cells, starts_of
+from orebody.readers.cells import Cells, integer_cells, starts_of
 from orebody.readers.text.primitives import PADDING
 from orebody.readers.text.spans import Encoded, Packed, encode, merge, translated
 from orebody.runtime.job import Job
@@ -141,7 +141,7 @@ def _strings(rows: list[Any], starts: Longs) -> Encoded | None:
         room *= 4
 
 
-def _is_missing(item: object) -> bool:
+def is_missing(item: object) -> bool:
     return (
         item is None
         or type(item).__name__ in ("NAType", "NaTType")
@@ -154,7 +154,7 @@ def _as_list(basket: Any, number: int) -> list[Any]:
         return basket.tolist()  # type: ignore[no-any-return]
     if isinstance(basket, Iterable) and not isinstance(basket, str | bytes | Mapping):
         return list(basket)
-    if _is_missing(basket):
+    if is_missing(basket):
         return []
     raise InputError(
         f"Basket {number} is {quoted(basket)}, of type {type(basket).__name__}. "
@@ -188,7 +188,7 @@ def _convert(rows: list[Any], first_number: int) -> tuple[Longs, Longs | Encoded
         if (items := copy(rows, starts)) is not None:
             return np.diff(starts), items
     rows = [
-        [_as_label(item, number) for item in row if not _is_missing(item)]
+        [_as_label(item, number) for item in row if not is_missing(item)]
         for number, row in enumerate(rows, first_number)
     ]
     starts = starts_of([len(row) for row in rows])

@@ -60,6 +60,12 @@ class Options:
     def given(self) -> list[str]:
         return [field.name for field in fields(self) if getattr(self, field.name) is not None]
 
+    @property
+    def named_columns(self) -> list[str]:
+        """The columns that the options speak of."""
+        lists = self.columns, self.ignore, self.basket, self.item, self.categorical, self.types
+        return [name for names in lists for name in names or ()]
+
     def allow_only(self, allowed: Iterable[str], what: str) -> None:
         """Refuse an option that would have no effect on this kind of source."""
         self.refuse(set(self.given) - set(allowed), what)

@@ -1,18 +1,18 @@
 """Running the tokenizer over a whole file, in parts and on several threads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from orebody.data.arrays import Bytes, Longs
+from orebody.data.arrays import Bools, Bytes, Longs
 from orebody.data.errors import InputError
 from orebody.readers import limits
 from orebody.readers.files import File
 from orebody.readers.text.primitives import PADDING
-from orebody.readers.text.spans import Encoded, Packed, Spans, encode, pack
+from orebody.readers.text.spans import Encoded, Spans, encode
 from orebody.readers.text.tokenizer import (
     LINE_FEED,
     STRAY_QUOTE,
@@ -39,24 +39,31 @@ class Block:
     end: int
     n_lines: int
 
-    def cells(self) -> Encoded:
-        """Every cell, row after row."""
-        return encode(Spans(self.buffer, self.marks.begins, self.marks.ends))
+    def cells(self, kept: Bools | None = None) -> Encoded:
+        """Every cell, row after row. Those of columns that are not `kept` are made empty.
 
-    def column(self, column: int, encoded: bool) -> Encoded | Packed:
+        The last entry of `kept` stands for all further columns.
+        """
+        begins, ends, starts = self.marks[:3]
+        if kept is not None:
+            columns = np.arange(len(begins)) - np.repeat(starts[:-1], np.diff(starts))
+            ends = np.where(kept.take(columns, mode="clip"), ends, begins)
+        return encode(Spans(self.buffer, begins, ends))
+
+    def column(self, column: int) -> Spans:
         begins, ends = np.empty((2, len(self.marks.lines)), np.int32)
-        size = pick_column(self.buffer, self.marks, column, begins, ends)
-        spans = Spans(self.buffer, begins, ends)
-        return encode(spans) if encoded else pack(spans, size)
+        pick_column(self.buffer, self.marks, column, begins, ends)
+        return Spans(self.buffer, begins, ends)
 
-    def rows(self, most: int) -> list[list[str]]:
-        """The first rows, with their cells trimmed."""
-        starts = self.marks.starts[: most + 1].tolist()
-        begins, ends = self.marks.begins[: starts[-1]], self.marks.ends[: starts[-1]]
-        codes, distinct = encode(Spans(self.buffer, begins, ends))
-        labels = np.array([label.strip() for label in distinct.decode()], object)
-        cells = labels[codes].tolist()
-        return [cells[start:end] for start, end in pairwise(starts)]
+    def rows(self, begin: int, end: int) -> list[list[str]]:
+        """Some rows, with their cells trimmed."""
+        starts = self.marks.starts[begin : end + 1]
+        wanted = slice(starts[0], starts[-1])
+        codes, texts = encode(
+            Spans(self.buffer, self.marks.begins[wanted], self.marks.ends[wanted])
+        )
+        cells = np.array([text.strip() for text in texts.decode()], object)[codes].tolist()
+        return [cells[start:stop] for start, stop in pairwise((starts - starts[0]).tolist())]
 
 
 class Scan(NamedTuple, Generic[Harvest]):
@@ -169,3 +176,16 @@ def check_quote(file: File, outcome: int, line: int, n_bytes: int, last: bool) -
             f"Line {line} of {file.name} has a quoted cell that {fault}. "
             'A quote inside a quoted cell is written twice: "12"" pan".'
         )
+
+
+def line_blocks(file: File, resources: Resources) -> Iterator[tuple[int, list[str]]]:
+    """A file's lines in blocks, each with the number of its first, for formats read in Python."""
+    begin, number = 0, 1
+    with Job(resources, f"Reading {file.name}", len(file.content)) as job:
+        while begin < len(file.content):
+            end = line_end(file, begin + PART_BYTES)
+            text = file.decode(begin, end).replace("\r\n", "\n").replace("\r", "\n")
+            lines = text.removesuffix("\n").split("\n")
+            yield number, lines
+            job.advance(end - begin)
+            begin, number = end, number + len(lines)

@@ -56,7 +56,9 @@ def find_separator(file: File, begin: int, end: int) -> str | None:
     # A tab at the end of a line is only a space, but "a,," is a padded row.
     fits = [fit for fit in fits if fit.parted or (fit.regular and fit.separator != "\t")]
     if not fits:
-        return " " if _has_inner_spaces(file, begin, end) else _in_broken_quotes(present, head)
+        if present and b'"' in head:  # It stands only inside quotes, which keep those cells whole.
+            return present[0]
+        return " " if tokenize(file, " ", begin, end).marks.filled.max(initial=0) > 1 else None
     if len(fits) == 1:
         return fits[0].separator
     best, second = fits[:2]
@@ -71,15 +73,6 @@ def find_separator(file: File, begin: int, end: int) -> str | None:
     if best.parted >= 4 * second.parted or best.separator == "\t":
         return best.separator
     raise separator_doubt(file, best.separator, second.separator)
-
-
-def _has_inner_spaces(file: File, begin: int, end: int) -> bool:
-    return bool(tokenize(file, " ", begin, end).marks.filled.max(initial=0) > 1)
-
-
-def _in_broken_quotes(present: list[str], head: bytes) -> str | None:
-    """A separator that stands only inside quotes still keeps those cells whole."""
-    return present[0] if present and b'"' in head else None
 
 
 def separator_doubt(file: File, one: str, other: str) -> InputError:

@@ -1,8 +1,8 @@
 """Many short texts in one buffer, and their dictionary encoding."""
 
 import os
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +42,26 @@ class Packed(NamedTuple):
     def spans(self) -> Spans:
         return Spans(self.buffer, self.offsets[:-1], self.offsets[1:])
 
+    def spans_at(self, positions: Longs | Ints) -> Spans:
+        return Spans(self.buffer, self.offsets[positions], self.offsets[positions + 1])
+
+    def take(self, positions: Longs | Ints) -> "Packed":
+        return pack(self.spans_at(positions))
+
+    def equal_to(self, text: str) -> Longs:
+        """The positions of one text."""
+        wanted = text.encode(errors="replace")
+        positions = np.flatnonzero(np.diff(self.offsets) == len(wanted))
+        for offset, byte in enumerate(wanted):
+            positions = positions[self.buffer[self.offsets[positions] + offset] == byte]
+        return positions
+
+    def each(self) -> Iterator[str]:
+        """The texts one by one, for a caller that may not want them all."""
+        content = self.buffer.data
+        for begin, end in pairwise(self.offsets.data):
+            yield str(content[begin:end], "utf-8")
+
     def decode(self) -> list[str]:
         content = self.buffer[: self.offsets[-1]].tobytes()
         bounds = pairwise(self.offsets.tolist())
@@ -55,7 +75,7 @@ class Encoded(NamedTuple):
     """Texts as positions among the distinct ones, which stand in order of first appearance."""
 
     codes: Ints
-    distinct: Packed
+    texts: Packed
 
 
 class _HashTable(NamedTuple):
@@ -147,8 +167,9 @@ def _pack(spans: Spans, packed: Packed) -> None:
     offsets[len(spans.begins)] = size
 
 
-def pack(spans: Spans, size: int) -> Packed:
-    """A copy of texts whose lengths add up to `size`."""
+def pack(spans: Spans) -> Packed:
+    """A copy of some texts, none of which overlap."""
+    size = int(spans.ends.sum() - spans.begins.sum())
     packed = Packed(np.empty(size + PADDING, np.uint8), np.empty(len(spans.begins) + 1, np.int32))
     _pack(spans, packed)
     return packed
@@ -168,26 +189,47 @@ def encode(spans: Spans) -> Encoded:
             break
         n_slots = min(8 << bits, 4 * (n_codes + n - done))
     begins, ends = spans.begins[table.firsts[:n_codes]], spans.ends[table.firsts[:n_codes]]
-    return Encoded(codes, pack(Spans(spans.buffer, begins, ends), int((ends - begins).sum())))
+    return Encoded(codes, pack(Spans(spans.buffer, begins, ends)))
+
+
+def _check_size(size: int) -> None:
+    if size > _MOST_BYTES:
+        raise LimitError("One column's text comes to more than 2 GB, which is the limit.")
+
+
+def packed_of(texts: Iterable[str]) -> Packed:
+    encoded = [text.encode(errors="replace") for text in texts]
+    offsets = np.fromiter(accumulate(map(len, encoded), initial=0), np.int64)
+    _check_size(offsets[-1])
+    buffer = np.frombuffer(bytearray().join([*encoded, bytes(PADDING)]), np.uint8)
+    return Packed(buffer, offsets.astype(np.int32))
+
+
+def join(parts: Sequence[Packed]) -> Packed:
+    """Several runs of texts, one after another."""
+    if len(parts) == 1:
+        return parts[0]
+    _check_size(sum(int(part.offsets[-1]) for part in parts))
+    offsets = np.empty(1 + sum(len(part.offsets) - 1 for part in parts), np.int32)
+    done = size = 0
+    for part in parts:
+        np.add(part.offsets, size, out=offsets[done : done + len(part.offsets)])
+        done, size = done + len(part.offsets) - 1, size + int(part.offsets[-1])
+    buffers = [part.buffer[: part.offsets[-1]] for part in parts]
+    return Packed(np.concatenate([*buffers, np.zeros(PADDING, np.uint8)]), offsets)
 
 
 def merge(parts: Sequence[Encoded]) -> Encoded:
     """The encoding of several runs of texts, one after another."""
     if len(parts) == 1:
         return parts[0]
-    sizes = [int(part.distinct.offsets[-1]) for part in parts]
-    if sum(sizes) > _MOST_BYTES:
-        raise LimitError("A column's distinct cells come to more than 2 GB, which is the limit.")
-    buffers = [part.distinct.buffer[:size] for part, size in zip(parts, sizes, strict=True)]
-    lengths = np.concatenate([np.zeros(1, np.int32), *(np.diff(p.distinct.offsets) for p in parts)])
-    buffer = np.concatenate([*buffers, np.zeros(PADDING, np.uint8)])
-    merged = encode(Packed(buffer, lengths.cumsum(dtype=np.int32)).spans)
+    merged = encode(join([part.texts for part in parts]).spans)
     codes = np.empty(sum(len(part.codes) for part in parts), np.int32)
     done = known = 0
     for part in parts:
         _translate(part.codes, merged.codes[known:], codes[done:])
-        done, known = done + len(part.codes), known + len(part.distinct.offsets) - 1
-    return Encoded(codes, merged.distinct)
+        done, known = done + len(part.codes), known + len(part.texts.offsets) - 1
+    return Encoded(codes, merged.texts)
 
 
 @kernel

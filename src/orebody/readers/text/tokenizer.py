@@ -144,12 +144,9 @@ def find_cells(buffer: Bytes, size: int, separator: int, marks: Marks) -> tuple[
 
 
 @kernel
-def pick_column(buffer: Bytes, marks: Marks, column: int, begins: Ints, ends: Ints) -> int:
-    """Bound one cell of each row, without the spaces around it. Returns their total length.
-
-    A row that is too short gives an empty cell.
-    """
-    text, starts, total = first(buffer), first(marks.starts), 0
+def pick_column(buffer: Bytes, marks: Marks, column: int, begins: Ints, ends: Ints) -> None:
+    """Bound one cell of each row, without the spaces around it. A short row gives an empty one."""
+    text, starts = first(buffer), first(marks.starts)
     all_begins, all_ends = first(marks.begins), first(marks.ends)
     picked_begins, picked_ends = first(begins), first(ends)
     for row in range(len(begins)):
@@ -159,5 +156,3 @@ def pick_column(buffer: Bytes, marks: Marks, column: int, begins: Ints, ends: In
             begin = _after_spaces(text, all_begins[cell], all_ends[cell])
             end = _before_spaces(text, begin, all_ends[cell])
         picked_begins[row], picked_ends[row] = begin, end
-        total += end - begin
-    return total

@@ -1,0 +1,49 @@
+"""Arrow's exact parsers, reached through plain buffers.
+
+PyArrow's own conversions import pandas where it is installed, which takes longer than reading
+most files.
+"""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from orebody.data.arrays import Bools, Floats
+from orebody.data.table import NO_INTEGER, Column
+from orebody.readers.text.spans import Packed
+
+_TRIAL = 16
+
+
+def _strings(texts: Packed, valid: Bools) -> Any:
+    buffers = np.packbits(valid, bitorder="little"), texts.offsets, texts.buffer
+    return pa.Array.from_buffers(pa.string(), len(valid), list(map(pa.py_buffer, buffers)))
+
+
+def _values(array: Any, dtype: type[np.generic]) -> Any:
+    return np.frombuffer(array.buffers()[1], dtype, len(array))
+
+
+def exact_floats(texts: Packed, wanted: Bools) -> Floats:
+    """The nearest float to each wanted text, which is known to be a number."""
+    floats: Floats = _values(_strings(texts, wanted).cast(pa.float64()), np.float64)
+    return floats
+
+
+def iso_moments(texts: Packed) -> Column | None:
+    """The column of texts that are all ISO 8601 dates or timestamps, or empty; else None."""
+    present = np.diff(texts.offsets) > 0
+    strings = _strings(texts, present)
+    for of in (pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
+        try:
+            strings[:_TRIAL].cast(of)  # A cast is slow to fail on a whole column.
+            cast = strings.cast(of)
+        except pa.ArrowInvalid:
+            continue
+        is_date = of == pa.date32()
+        values = np.where(
+            present, _values(cast, np.int32 if is_date else np.int64), np.int64(NO_INTEGER)
+        )
+        return Column("date" if is_date else "timestamp", values, zoned=not is_date and bool(of.tz))
+    return None

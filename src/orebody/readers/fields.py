@@ -1,0 +1,162 @@
+"""A column as its source gave it, before anything is made of it."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from orebody.data.arrays import Bools, Ints, Longs
+from orebody.data.errors import InputError
+from orebody.data.reading import quoted
+from orebody.data.table import Column
+from orebody.readers import cells
+from orebody.readers.cells import Cells
+from orebody.readers.text.spans import Encoded, Packed, encode, join, merge, packed_of
+
+
+class Words(NamedTuple):
+    """Text as it was typed, whose meaning is yet to be worked out.
+
+    Row r has text `codes[r]`, and every text is some row's. Without `codes`, row r has text r,
+    which is cheaper for a column with few repeats.
+    """
+
+    codes: Ints | None
+    texts: Packed
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> "Words":
+        return cls(*encode(packed_of(texts).spans))
+
+    def encoded(self) -> Encoded:
+        return encode(self.texts.spans) if self.codes is None else Encoded(self.codes, self.texts)
+
+    def spread(self, values: Any) -> Any:
+        """A value for each row, from one for each text."""
+        return values if self.codes is None else values.take(self.codes)
+
+    def text(self, position: int) -> str:
+        return self.texts.take(np.array([position])).decode()[0]
+
+    def texts_at(self, positions: Longs) -> Encoded:
+        return encode(self.texts.spans_at(positions))
+
+    def first_row(self, position: int) -> int:
+        return position if self.codes is None else int(np.argmax(self.codes == position))
+
+    def positions_of(self, wanted: Sequence[str]) -> Longs:
+        """Which texts are among those wanted."""
+        found = [self.texts.equal_to(text.strip()) for text in wanted]
+        return np.concatenate([np.empty(0, np.int64), *found])
+
+    def take(self, wanted: Bools) -> "Words":
+        if self.codes is None:
+            return Words(None, self.texts.take(np.flatnonzero(wanted)))
+        codes, used = cells.compacted(self.codes[wanted], len(self.texts.offsets) - 1)
+        return Words(codes, self.texts.take(used))
+
+
+Field: TypeAlias = Any
+"""`Words` as typed, `Cells` with a list in each row, a sparse `Column`, or an Arrow array."""
+
+
+def take(field: Field, wanted: Bools) -> Field:
+    """The cells of the rows that are wanted."""
+    if isinstance(field, Cells):
+        return cells.take_rows(field, np.flatnonzero(wanted))
+    return field.take(wanted) if isinstance(field, Words | Column) else field.filter(wanted)
+
+
+def concatenate(name: str, fields: Sequence[Field]) -> Field:
+    """One column from its parts in several files."""
+    if all(isinstance(field, Cells) for field in fields):
+        return cells.concatenate(fields)
+    if all(isinstance(field, Words) for field in fields):
+        if all(field.codes is None for field in fields):
+            return Words(None, join([field.texts for field in fields]))
+        return Words(*merge([field.encoded() for field in fields]))
+    import pyarrow as pa
+
+    try:
+        tables = [pa.table({name: field}) for field in fields]
+        return pa.concat_tables(tables, promote_options="permissive").column(0)
+    except (pa.ArrowException, TypeError):
+        raise InputError(f"The column {quoted(name)} has another type in some files.") from None
+
+
+def is_list(field: Field) -> bool:
+    """Whether each row holds a list."""
+    if isinstance(field, Words | Column):
+        return False
+    return isinstance(field, Cells) or hasattr(field.type, "value_field")
+
+
+def is_text(field: Field) -> bool:
+    if isinstance(field, Words | Cells | Column):
+        return isinstance(field, Words)
+    of = (
+        getattr(field.type, "value_type", None) if hasattr(field.type, "index_type") else field.type
+    )
+    return str(of) in ("string", "large_string", "string_view")
+
+
+def as_labels(field: Field, name: str, n_rows: int) -> tuple[Ints, list[Any]]:
+    """Each row's position among some labels: all strings or all integers, or None if missing."""
+    if isinstance(field, Words):
+        codes, texts = field.encoded()
+        return codes, texts.decode()
+    import pyarrow as pa
+
+    if isinstance(field, Column):
+        field = pa.array(field.dense(n_rows).values)
+    if isinstance(field, Cells) or pa.types.is_nested(field.type):
+        raise InputError(f"The column {quoted(name)} holds lists or records, not single values.")
+    if not pa.types.is_dictionary(field.type):
+        field = field.dictionary_encode()
+    if isinstance(field, pa.ChunkedArray):
+        field = field.combine_chunks()
+    labels = [*_as_labels(field.dictionary.to_pylist()), None]
+    codes = field.indices.cast(pa.int32())
+    if codes.null_count:
+        codes = codes.fill_null(len(labels) - 1)
+    return np.array(codes.to_numpy(), np.int32), labels
+
+
+def _as_labels(values: list[Any]) -> list[Any]:
+    if set(map(type, values)) in ({str}, {int}):
+        return values
+    values = [None if value != value else value for value in values]
+    if all(
+        isinstance(value, float) and value.is_integer() for value in values if value is not None
+    ):
+        return [None if value is None else int(value) for value in values]
+    if all(type(value) is int for value in values if value is not None):
+        return values
+    return [None if value is None else _as_text(value) for value in values]
+
+
+def _as_text(value: object) -> str:
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+
+
+def as_words(field: Field, name: str, n_rows: int) -> Words:
+    """Any column of single values as text."""
+    if isinstance(field, Words):
+        return field
+    codes, labels = as_labels(field, name, n_rows)
+    codes, used = cells.compacted(codes, len(labels))
+    texts = ("" if labels[at] is None else str(labels[at]) for at in used.tolist())
+    return Words(codes, packed_of(texts))
+
+
+def as_cells(field: Field, name: str, n_rows: int) -> Cells:
+    """A column as rows of cells: its lists, or else one cell a row."""
+    if isinstance(field, Cells):
+        return field
+    if not is_list(field):
+        return Cells(np.arange(n_rows + 1), *as_labels(field, name, n_rows))
+    import pyarrow.compute as pc
+
+    sizes = pc.list_value_length(field).fill_null(0).to_numpy()
+    members = pc.list_flatten(field)
+    return Cells(cells.starts_of(sizes), *as_labels(members, name, len(members)))

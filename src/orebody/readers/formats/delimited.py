@@ -1,0 +1,256 @@
+"""CSV and its kin, and files with one basket to a line."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from orebody.data.arrays import Bools, Longs
+from orebody.data.errors import InputError
+from orebody.data.reading import Places, Reading
+from orebody.data.text import counted
+from orebody.readers import limits
+from orebody.readers.cells import Cells, starts_of
+from orebody.readers.fields import Words
+from orebody.readers.files import File
+from orebody.readers.frame import LINE, Frame
+from orebody.readers.heading import Head, Heading, is_number, renamed, table_heading
+from orebody.readers.options import Options
+from orebody.readers.text.scan import (
+    PART_BYTES,
+    Block,
+    Scan,
+    check_quote,
+    line_end,
+    line_start,
+    scan,
+    tokenize,
+)
+from orebody.readers.text.separator import find_separator, head_end, separator_doubt
+from orebody.readers.text.spans import encode, join, merge, pack
+from orebody.readers.text.tokenizer import WHOLE
+from orebody.readers.values.conventions import Conventions
+from orebody.readers.values.marks import MissingMarks
+from orebody.runtime.job import Job
+from orebody.runtime.resources import Resources
+
+HEAD_ROWS = 200
+
+_HEAD_CELLS = 20_000
+_FIMI_HEAD_ROWS = 20
+_PART_BYTES_A_COLUMN = 20_000
+_MOST_PART_BYTES = 32_000_000
+_STAND_IN = "\x1f"
+_SEPARATOR_LINE = re.compile(rb'"?sep=([^\r\n"])"?\1*[\r\n]+')
+_FIMI = re.compile(rb"[\d\s]*")
+_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
+_TABLE_SUFFIXES = (".csv", ".tsv")
+
+
+@dataclass(frozen=True)
+class TextSheet:
+    """Delimited text. Formats that are rewritten as such text are read through it too.
+
+    Such a format may bring its own column `names`, the labels that its cells stand for
+    (`relabel`), and its own way of numbering rows (`renumber`).
+    """
+
+    file: File
+    separator: str
+    reading: Reading
+    options: Options
+    resources: Resources
+    first_line: int = 1
+    names: tuple[str, ...] | None = None
+    labelled: tuple[int, ...] = ()
+    relabel: Callable[[list[str]], list[str]] = list
+    renumber: Callable[[Longs], Longs] = np.asarray
+
+    @cached_property
+    def head(self) -> Head:
+        begin, line = line_start(self.file, self.first_line), self.first_line
+        while begin < len(self.file.content):
+            end = head_end(self.file, begin)
+            block = tokenize(self.file, self.separator, begin, end)
+            while block.outcome != WHOLE and len(block.marks.lines) < 2:
+                last = end == len(self.file.content)
+                check_quote(self.file, block.outcome, line + block.n_lines, end - begin, last)
+                end = line_end(self.file, 2 * end - begin)
+                block = tokenize(self.file, self.separator, begin, end)
+            if len(block.marks.lines):
+                most = _FIMI_HEAD_ROWS if self.reading.format == "FIMI" else HEAD_ROWS
+                fitting = int(np.searchsorted(block.marks.starts, _HEAD_CELLS))
+                rows = block.rows(0, min(most, max(fitting, 5)))
+                return Head(rows, (block.marks.lines[: len(rows)] + line).tolist(), self.names)
+            begin, line = end, line + block.n_lines
+        skipped = f" below line {self.options.skip}" if self.options.skip else ""
+        raise InputError(f"{self.reading.source} is empty{skipped}.")
+
+    def heading(self) -> Heading:
+        if self.names is None:
+            return table_heading(self.head, self.options, self.reading.source)
+        names = renamed(self.names, self.options, self.reading.source)
+        return Heading(names, first_line=self.first_line, body=self.head.rows)
+
+    def frame(self, heading: Heading, wanted: Sequence[str], as_labels: bool) -> Frame:
+        frame, found = self._read(heading, wanted, as_labels)
+        last_row = next((last[0] for _, _, last in reversed(found.harvests) if last), ())
+        totals = self._is_totals(heading, last_row)
+        rows = slice(0, frame.n_rows - totals)
+        self._check_widths(heading, frame.reading, found.widths[rows], found.filled[rows])
+        if totals:
+            frame = frame.without(np.arange(frame.n_rows) == frame.n_rows - 1, "of totals")
+        return _without_repeated_headers(frame, heading)
+
+    def lines(self, heading: Heading, wanted: Sequence[str], items: Sequence[str]) -> Frame:
+        chosen = set(items)
+        kept = np.array([*(name in chosen for name in heading.names), not self.options.columns])
+        frame, found = self._read(heading, wanted, True, kept)
+        codes, texts = merge([cells for _, cells, _ in found.harvests])
+        limits.check_items(len(texts.offsets) - 1)
+        labels = self.relabel(texts.decode())
+        if self.options.sep is None and self.reading.separator in (" ", None):
+            self._check_later_separators(texts.buffer[: texts.offsets[-1]].tobytes())
+        line = Cells(starts_of(found.widths), codes, labels)
+        return replace(frame, columns={**frame.columns, LINE: line})
+
+    def _read(
+        self, heading: Heading, wanted: Sequence[str], as_labels: bool, kept: Bools | None = None
+    ) -> tuple[Frame, Scan[Any]]:
+        """The wanted columns, and, if there is `kept`, each block's cells in those columns."""
+        position_of = {name: position for position, name in enumerate(heading.names)}
+        positions = [position_of[name] for name in wanted]
+        keeps = [encode if as_labels or _repeats(heading.column(at)) else pack for at in positions]
+
+        def harvest(block: Block) -> tuple[list[Any], Any, list[list[str]]]:
+            columns = [keep(block.column(at)) for keep, at in zip(keeps, positions, strict=True)]
+            if kept is not None:
+                return columns, block.cells(None if kept.all() else kept), []
+            n_rows = len(block.marks.lines)
+            return columns, None, block.rows(n_rows - 1, n_rows) if n_rows else []
+
+        size = min(max(PART_BYTES, _PART_BYTES_A_COLUMN * len(wanted)), _MOST_PART_BYTES)
+        found = scan(self.file, self.separator, harvest, self.resources, heading.first_line, size)
+
+        def gather(index: int) -> Words:
+            parts = [columns[index] for columns, _, _ in found.harvests]
+            return Words(*merge(parts)) if keeps[index] is encode else Words(None, join(parts))
+
+        with Job(self.resources, f"Reading {self.file.name}") as job:
+            run = job.map if len(found.harvests) > 1 else map
+            columns = dict(zip(wanted, run(gather, range(len(wanted))), strict=True))
+        conventions = Conventions(self.options, self.reading.separator, heading.body)
+        reading = self._reading(heading, found.lines)
+        return Frame(columns, len(found.lines), reading, conventions), found
+
+    def _reading(self, heading: Heading, lines: Longs) -> Reading:
+        unit = self.reading.places.unit
+        titles = Places(unit, self.renumber(np.array(heading.titles, np.int64)))
+        reading = replace(self.reading, header=heading.header, rows=len(lines), places=titles)
+        reading = reading.leaving_out("above the data", range(len(heading.titles)))
+        return replace(reading, places=Places(unit, self.renumber(lines))).noting(*heading.notes)
+
+    def _check_widths(
+        self, heading: Heading, reading: Reading, widths: Longs, filled: Longs
+    ) -> None:
+        """Refuse a row with too few cells, or with something in a cell past the last column."""
+        width = len(heading.names)
+        if not len(widths) or (widths.min() >= width and filled.max() <= width):
+            return
+        broken = np.flatnonzero((widths < width) | (filled > width))
+        row = broken[0]
+        found = counted(int(filled[row] if filled[row] > width else widths[row]), "cell")
+        model = "the header has" if heading.header else "there should be"
+        more = f" The number is wrong in {counted(len(broken), 'row')}." if len(broken) > 1 else ""
+        advice = "A cell that holds the separator needs quotes around it."
+        if widths[row] < width:
+            advice = "Correct or remove it." if len(broken) == 1 else "Correct or remove them."
+        raise InputError(
+            f"{reading.places.name(row).capitalize()} of {reading.source} has {found}, "
+            f"where {model} {width}.{more} {advice}"
+        )
+
+    def _is_totals(self, heading: Heading, row: Sequence[str]) -> bool:
+        """Whether the last row says "Total", and has only numbers, one of them its column's sum."""
+        cells = [(at, cell) for at, cell in enumerate(row[: len(heading.names)]) if cell]
+        if not cells or not _TOTAL.fullmatch(cells[0][1]):
+            return False
+        if not all(is_number(cell) for _, cell in cells[1:]):
+            return False
+        names = [heading.names[at] for at, _ in cells[1:]]
+        frame, _ = self._read(heading, names, as_labels=False)
+        for name in names:
+            column = frame.text(name).numbers()
+            if column and frame.n_rows > 2:
+                values = np.where(column.is_missing(), 0, column.values).astype(float)
+                if np.isclose(values[:-1].sum(), values[-1], rtol=1e-4):
+                    return True
+        return False
+
+    def _check_later_separators(self, labels: bytes) -> None:
+        """The top of the file showed no separator but spaces. Refuse if the rest shows one."""
+        if self.reading.format in ("FIMI", "text"):
+            for mark in ",;|":
+                if mark != self.separator and mark.encode() in labels:
+                    raise separator_doubt(self.file, self.separator, mark)
+
+
+def _repeats(cells: Sequence[str]) -> bool:
+    """Whether a column is best kept as its distinct cells: it has few, or it is not of numbers."""
+    distinct = set(cells)
+    if 3 * len(distinct) <= 2 * len(cells):
+        return True
+    return not all(is_number(cell) or MissingMarks().is_missing_value(cell) for cell in cells[:4])
+
+
+def _without_repeated_headers(frame: Frame, heading: Heading) -> Frame:
+    """Files that were joined end to end have their header in the middle too."""
+    if not heading.top or len(frame.columns) < 2:
+        return frame
+    top = dict(zip(heading.names, heading.top, strict=False))
+    repeated = np.ones(frame.n_rows, bool)
+    for name, words in sorted(frame.columns.items(), key=lambda pair: pair[1].codes is None):
+        same = np.zeros(len(words.texts.offsets) - 1, bool)
+        same[words.positions_of([top.get(name, "")])] = True
+        if not same.any():
+            return frame
+        repeated &= words.spread(same)
+    if all(map(is_number, filter(None, heading.top))):
+        return frame
+    return frame.without(repeated, "with the header again")
+
+
+def open_delimited(file: File, options: Options, resources: Resources, baskets: bool) -> TextSheet:
+    """Open UTF-8 text, and work out its separator."""
+    first_line, separator = 1 + (options.skip or 0), options.sep
+    if declared := _SEPARATOR_LINE.match(file.content[:1000]):
+        first_line, separator = max(first_line, 2), separator or declared[1].decode("latin-1")
+    begin = line_start(file, first_line)
+    end = head_end(file, begin)
+    is_fimi = separator in (None, " ") and bool(_FIMI.fullmatch(file.content[begin:end]))
+    separator = separator or find_separator(file, begin, end)
+    is_table = file.suffix in _TABLE_SUFFIXES
+    is_fimi = is_fimi and separator == " "
+    if separator == " " and not options.sep and not is_fimi and is_table:
+        if options.layout != "text" and options.item is None and options.types is None:
+            raise InputError(
+                f'{file.name} has spaces but no other separator. Pass `sep="space"` if they '
+                'part its cells, or `sep=","` if each line is one cell.'
+            )
+        separator = None
+    encoding = None if options.encoding == "utf-8" else options.encoding
+    form = "FIMI" if is_fimi else "text"
+    reading = Reading(file.name, "", form, separator, None, encoding, places=Places("line"))
+    if separator is None:
+        separator = (
+            " " if _FIMI.fullmatch(file.content[begin:end]) and baskets and not is_table else ","
+        )
+    elif len(separator.encode()) > 1:
+        file = replace(
+            file, content=bytes(file.content).replace(separator.encode(), _STAND_IN.encode())
+        )
+        separator = _STAND_IN
+    return TextSheet(file, separator, reading, options, resources, first_line)

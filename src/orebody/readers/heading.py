@@ -1,0 +1,221 @@
+"""Finding a table's title, header and first row of data among the first rows of a file."""
+
+import re
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from orebody.data.errors import InputError
+from orebody.data.reading import listed
+from orebody.data.text import counted
+from orebody.readers import limits
+from orebody.readers.names import distinct_names, match_columns
+from orebody.readers.options import Options
+from orebody.readers.values.marks import FLAGS, MissingMarks
+
+Row = Sequence[str]
+
+_MOST_TITLE_ROWS = 20
+_VOTING_COLUMNS = 60
+_VOTING_ROWS = 60
+_YEARS = range(1900, 2100)
+_NUMBER = re.compile(r"[^\w]*\d[\d\W]*(?:[eET][\d\W]+Z?)?")
+_DIGIT = re.compile(r"\d")
+_INDEX_NAMES = ("", "Unnamed: 0")
+_is_missing = MissingMarks().is_missing_value
+
+
+class Head(NamedTuple):
+    """The first rows that are not blank, with cells trimmed, and the line that each begins on.
+
+    `names` are set if the format names its columns, and `lists` are those that hold lists.
+    """
+
+    rows: Sequence[Row]
+    lines: Sequence[int]
+    names: tuple[str, ...] | None = None
+    lists: tuple[str, ...] = ()
+
+    def line_of(self, row: int) -> int:
+        """The line of a row. A file that has no such row has no such line."""
+        return self.lines[row] if row < len(self.lines) else sys.maxsize
+
+    def follows_blank(self, row: int) -> bool:
+        return self.lines[row] > self.lines[row - 1] + 1
+
+
+class Heading(NamedTuple):
+    """A sheet's column names, and where its data begins.
+
+    `titles` are the lines passed over, `body` the first rows of data, and `top` the header's own
+    cells. `row_numbers` names a first column that only numbers the rows.
+    """
+
+    names: tuple[str, ...]
+    header: bool | None = None
+    first_line: int = 1
+    body: Sequence[Row] = ()
+    titles: tuple[int, ...] = ()
+    top: Row = ()
+    row_numbers: str | None = None
+    notes: tuple[str, ...] = ()
+
+    def column(self, position: int) -> list[str]:
+        """The first cells of a column."""
+        return [row[position] if position < len(row) else "" for row in self.body]
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell is written in digits and signs, as a number, date or time is."""
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def filled_width(row: Row) -> int:
+    """The number of cells up to the last that is not empty."""
+    return next((width for width in range(len(row), 0, -1) if row[width - 1]), 0)
+
+
+def usual_width(rows: Sequence[Row]) -> int:
+    widths = Counter(map(len, rows))
+    return max(widths, key=lambda width: (widths[width], width))
+
+
+def counts_up(cells: Sequence[str]) -> bool:
+    """Whether cells are whole numbers, each one more than the last."""
+    whole = all(cell.isdecimal() and len(cell) < 19 for cell in cells)
+    return whole and all(int(one) + 1 == int(other) for one, other in pairwise(cells))
+
+
+def renamed(names: Sequence[str], options: Options, source: str) -> tuple[str, ...]:
+    """The names that `names=` gives to columns, or else their own."""
+    limits.check_columns(source, len(names))
+    if options.names is not None and len(options.names) != len(names):
+        raise InputError(
+            f"`names=` gives {counted(len(options.names), 'name')}, "
+            f"and {source} has {counted(len(names), 'column')}."
+        )
+    return distinct_names(names if options.names is None else options.names)
+
+
+def table_heading(head: Head, options: Options, source: str) -> Heading:
+    """Take the first rows as the top of a table."""
+    limits.check_columns(source, usual_width(head.rows))
+    start = 0 if options.skip is not None else _count_titles(head)
+    top, below = head.rows[start], head.rows[start + 1 :]
+    header, notes = options.header, list[str]()
+    if header is None:
+        header = _has_header(top, below, options, f"Line {head.lines[start]} of {source}")
+    if header is None:
+        header = options.names is None
+        taken, other = ("the header", "header=False") if header else ("data", "header=True")
+        notes.append(
+            f"Line {head.lines[start]} was taken as {taken}. If it is not, pass `{other}`."
+        )
+    body = below if header else head.rows[start:]
+    names = _column_names(top, body) if header else [""] * usual_width(body)
+    if options.names and max(map(filled_width, [names, *body])) <= len(options.names):
+        names = names[: len(options.names)]
+    has_index = header and names[0] in _INDEX_NAMES and _are_row_numbers([row[0] for row in body])
+    given = renamed(names, options, source)
+    return Heading(
+        names=given,
+        header=header,
+        first_line=head.line_of(start + header),
+        body=body,
+        titles=tuple(head.lines[:start]),
+        top=top if header else (),
+        row_numbers=given[0] if has_index and options.names is None and len(given) > 1 else None,
+        notes=tuple(notes),
+    )
+
+
+def _are_row_numbers(cells: Sequence[str]) -> bool:
+    return all(map(str.isdecimal, cells)) and len(set(cells)) == len(cells) > 0
+
+
+def _column_names(top: Row, body: Sequence[Row]) -> list[str]:
+    """A header's names, less any padding. R leaves out the name of its column of row names."""
+    names = [" ".join(name.split()) for name in top]
+    if body and all(filled_width(row) == len(top) + 1 for row in body):
+        return ["", *names] if len({row[0] for row in body}) == len(body) > 1 else names
+    return names[: max(map(filled_width, [top, *body]))]
+
+
+def _count_titles(head: Head) -> int:
+    """How many rows stand above the table: a title, details of the export, names of groups."""
+    rows, width = head.rows, usual_width(head.rows)
+    sizes = [len(row) - row.count("") for row in rows[: _MOST_TITLE_ROWS + 1]]
+    for start in range(1, min(len(sizes), len(rows) - 1)):
+        set_apart = head.follows_blank(start) and rows[start] != rows[0]
+        fuller = sizes[start] > max(sizes[:start])
+        if (set_apart or fuller) and sizes[start] >= max(sizes) - 1:
+            for_header, against = _votes(rows[start], rows[start + 1 :])
+            if not against and (for_header or (set_apart and fuller)):
+                return start
+    start = 0
+    while start + 1 < len(sizes) and _is_title(rows[start], rows[start + 1 :], width):
+        start += 1
+    # With two columns, a row of one cell is as likely to lack a value.
+    is_plain = start and (width > 2 or len(rows[0]) != width or head.follows_blank(start))
+    return start if is_plain else 0
+
+
+def _is_title(row: Row, below: Sequence[Row], width: int) -> bool:
+    cells = {position: cell for position, cell in enumerate(row) if cell}
+    if width == 1 or not 0 < len(cells) <= (1 if len(row) >= width else width // 2):
+        return False
+    position, cell = min(cells.items())
+    recurs = any(other[position : position + 1] == [cell] for other in below)
+    return not recurs and not is_number(cell) and cell.casefold() not in FLAGS
+
+
+def _votes(top: Row, below: Sequence[Row]) -> tuple[int, int]:
+    """In how many columns the top cell is unlike the rest, and in how many it is like them."""
+    unlike = alike = 0
+    below = [row for row in below if row != top]
+    only_names = not any(cell.casefold() in FLAGS for cell in top)
+    for position, cell in enumerate(top[:_VOTING_COLUMNS]):
+        column = [row[position] for row in below if position < len(row)]
+        values = [value for value in set(column[:_VOTING_ROWS]) if not _is_missing(value)]
+        if _is_missing(cell) or not values:
+            continue
+        if cell in column:
+            alike += 1
+        elif all(value.casefold() in FLAGS for value in values):
+            unlike += cell.casefold() not in FLAGS and (only_names or not is_number(cell))
+        elif sum(map(is_number, values)) >= 0.8 * len(values):
+            unlike, alike = unlike + (not is_number(cell)), alike + is_number(cell)
+        elif all(map(_DIGIT.search, values)):
+            unlike += not _DIGIT.search(cell)
+    return unlike, alike
+
+
+def _has_header(top: Row, below: Sequence[Row], options: Options, place: str) -> bool | None:
+    """Whether the top row names the columns. None if nothing speaks for it or against it."""
+    named = options.names or options.named_columns
+    if named and len(match_columns(named, top)) == len(set(named)):
+        return True
+    numbers = [cell for cell in top if is_number(cell)]
+    if (
+        len(numbers) > 1
+        and counts_up(numbers)
+        and not any(counts_up(row[-len(numbers) :]) for row in below[:3])
+    ):
+        from_zero = numbers[0] == "0" and len(numbers) > 2
+        if (int(numbers[0]) in _YEARS or from_zero) and list(top[-len(numbers) :]) == numbers:
+            return True
+    unlike, alike = _votes(top, below)
+    if unlike > alike or (unlike == alike > 0 and options.names is None):
+        return True
+    if alike >= max(1, 4 * unlike):
+        return False
+    if unlike:
+        raise InputError(
+            f"{place} could be a header or a row of data: {listed(top, 5)}. "
+            "Pass `header=True` or `header=False`."
+        )
+    if numbers or (named and all(re.fullmatch(r"(?i)column\d+", name) for name in named)):
+        return False
+    return None

@@ -1,0 +1,92 @@
+"""Opening a source in its format, and reading the same columns from all of its files."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from orebody.data.errors import InputError
+from orebody.data.reading import quoted
+from orebody.readers.files import File, FileSource, load
+from orebody.readers.formats import arff, spmf
+from orebody.readers.formats.delimited import open_delimited
+from orebody.readers.frame import Frame, Sheet
+from orebody.readers.heading import Heading
+from orebody.readers.names import chosen_columns, find_columns, match_columns
+from orebody.readers.options import Options
+from orebody.runtime.resources import Resources
+
+_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_JSON_BEGINS = re.compile(rb'\s*(?:\[\s*)?(?:\{\s*"[^\r\n]*"\s*:|\[\s*"[^\r\n]*"\s*\])')
+_TABLE_SUFFIXES = (".csv", ".tsv")
+_TOP_BYTES = 100_000
+_STRING = re.compile(r"'[^']*'")
+_NAME = re.compile(r'"((?:[^"]|"")*)"|(\w+)')
+
+
+def open_file(source: FileSource, options: Options, resources: Resources, baskets: bool) -> Sheet:
+    """A file's sheet. Its content tells its format; its suffix only settles what that cannot."""
+    file = load(source, resources)
+    if file.content[:4] == b"PAR1" and (file.content[-4:] == b"PAR1" or file.suffix == ".parquet"):
+        from orebody.readers.formats.parquet import open_parquet
+
+        return open_parquet(file, options)
+    if file.content[:4] in _WORKBOOK_MARKS:
+        from orebody.readers.formats.excel import open_workbook
+
+        return open_workbook(file, options, resources)
+    options.refuse(["sheet"], f"{file.name}, which is no workbook")
+    return _open_text(file.as_utf8(options.encoding), options, resources, baskets)
+
+
+def _open_text(file: File, options: Options, resources: Resources, baskets: bool) -> Sheet:
+    top, is_table = bytes(file.content[:_TOP_BYTES]), file.suffix in _TABLE_SUFFIXES
+    if file.suffix == ".arff" or arff.BEGINS.match(top):
+        return arff.open_arff(file, options, resources)
+    if file.suffix in _JSON_SUFFIXES or (not is_table and _JSON_BEGINS.match(top[:2000])):
+        from orebody.readers.formats.json_lines import open_json
+
+        return open_json(file, options, resources, baskets)
+    if options.layout == "text" and not (is_table or options.named_columns or options.sep):
+        from orebody.readers.formats.documents import open_documents
+
+        return open_documents(file, options, resources)
+    if baskets and spmf.is_spmf(file, options):
+        return spmf.open_spmf(file, options, resources)
+    return open_delimited(file, options, resources, baskets)
+
+
+def condition_columns(condition: str | None, names: Sequence[str]) -> list[str]:
+    """The columns that `where=` may speak of."""
+    found = _NAME.findall(_STRING.sub("", condition or ""))
+    words = [word or name.replace('""', '"') for name, word in found]
+    return list(dict.fromkeys(match_columns(words, names).values()))
+
+
+def read_columns(sheet: Sheet, heading: Heading, wanted: Sequence[str], as_labels: bool) -> Frame:
+    """Columns under the names that are asked for, which this file may spell in its own way."""
+    source = sheet.reading.source
+    own = find_columns(wanted, heading.names, source)
+    frame = sheet.frame(heading, own, as_labels)
+    return replace(frame, columns=dict(zip(wanted, frame.columns.values(), strict=True)))
+
+
+def check_same_columns(first: Heading, other: Heading, source: str, options: Options) -> None:
+    """Refuse a later file that has a column of which nothing would be read."""
+    known = set(match_columns(first.names, other.names).values())
+    for name in chosen_columns(other.names, options, source):
+        if name not in known:
+            raise InputError(
+                f"{source} has a column {quoted(name)} that the first file lacks. "
+                "Name the columns to use with `columns=`."
+            )
+
+
+def filtered(frame: Frame, condition: str | None) -> Frame:
+    """The rows of a frame that meet `where=`."""
+    if condition is None:
+        return frame
+    from orebody.readers.where import meets
+
+    names = condition_columns(condition, list(frame.columns))
+    return frame.without(~meets(frame, names, condition), "that `where=` does not keep")

@@ -1,0 +1,187 @@
+"""`read_table`: from any source to a `Table`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, get_args
+
+import numpy as np
+
+from orebody.data.errors import InputError, check_choice
+from orebody.data.reading import Reading
+from orebody.data.table import Column, Kind, Table
+from orebody.data.text import counted
+from orebody.readers.columns import table_from_columns, table_from_matrix
+from orebody.readers.files import files_of
+from orebody.readers.names import chosen_columns, default_name, find_columns, match_columns
+from orebody.readers.options import Names, Options
+from orebody.runtime.job import Job
+from orebody.runtime.resources import Resources
+
+if TYPE_CHECKING:
+    from orebody.readers.frame import Frame, Sheet
+
+_MATRIX_READING = Reading("the array", "table")
+_THREADED_ROWS = 20_000
+
+
+def read_table(
+    source: Any,
+    *,
+    categorical: Names | None = None,
+    types: Mapping[str, Kind] | None = None,
+    columns: Names | None = None,
+    ignore: Names | None = None,
+    names: Names | None = None,
+    where: str | None = None,
+    missing: Names | None = None,
+    sep: str | None = None,
+    header: bool | None = None,
+    skip: int | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    dates: str | None = None,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> Table:
+    """Read a table with numbers, true and false, dates and text as they are.
+
+    The source is a path, a pattern or a list of paths, "-" or an open file, a frame, anything
+    that gives an Arrow stream, a dict of columns, a list of rows, or a dense or sparse matrix.
+    Columns in memory keep their types; those of a text file have theirs worked out.
+
+    Args:
+        categorical: Columns that hold labels even if they look like numbers, by name or position.
+        types: The kind to read each of these columns as, as a tree does for new data.
+
+    The other options are those of `read_baskets`. The result's `.reading` says how the source
+    was read.
+
+    >>> read_table({"age": [23, 17], "car": ["family", "sports"]}).kinds
+    ('integer', 'category')
+    """
+    picks = dict(columns=columns, ignore=ignore, where=where, missing=missing)  # noqa: C408
+    form = dict(sep=sep, header=header, skip=skip, encoding=encoding, sheet=sheet)  # noqa: C408
+    if all(value is None for value in (*picks.values(), *form.values())):
+        if isinstance(source, Table) and categorical is None and names is None:
+            return source
+        if _is_plain_matrix(source):
+            given = None if names is None else Options.checked(names=names).names
+            return table_from_matrix(source, _MATRIX_READING, _chosen(categorical), given)
+    if isinstance(source, Table):
+        raise InputError("This table has been read already. Pass the options to that first call.")
+    for kind in set((types or {}).values()):
+        check_choice("A kind in types", kind, get_args(Kind))
+    labelled = _chosen(categorical) or []
+    options = Options.checked(
+        **picks, **form, names=names, decimal=decimal, dates=dates, types=types,
+        categorical=[name for name in labelled if isinstance(name, str)],
+    )  # fmt: skip
+    positions = [int(which) for which in labelled if not isinstance(which, str)]
+    return _read(source, options, positions, Resources(threads, progress=progress))
+
+
+def _chosen(columns: Names | None) -> list[str | int] | None:
+    if columns is None:
+        return None
+    several = isinstance(columns, Iterable) and not isinstance(columns, str)
+    return list(columns) if several else [columns]  # type: ignore[arg-type, list-item]
+
+
+def _is_plain_matrix(source: Any) -> bool:
+    """Whether a source is a dense or sparse matrix of numbers, which needs no reading."""
+    is_matrix = hasattr(source, "tocsc") or hasattr(source, "__array_interface__")
+    return is_matrix and getattr(getattr(source, "dtype", None), "kind", "O") in "biuf"
+
+
+def _read(source: Any, options: Options, positions: Sequence[int], resources: Resources) -> Table:
+    from orebody.readers import frame as frames
+    from orebody.readers import sources
+
+    if files := files_of(source):
+        sheets = (sources.open_file(file, options, resources, baskets=False) for file in files)
+    else:
+        from orebody.readers.formats.memory import open_memory
+
+        sheets = (open_memory(data, options, for_baskets=False) for data in [source])
+    first = next(sheets)
+    heading, name = first.heading(), first.reading.source
+    if not heading.names:
+        raise InputError(f"There are no columns in {name}.")
+    wanted = chosen_columns(heading.names, options, name)
+    notes = []
+    if heading.row_numbers in wanted and not match_columns(
+        options.named_columns, [heading.row_numbers]
+    ):
+        wanted.remove(heading.row_numbers)
+        notes.append("Left out the first column, which has no name and numbers the rows.")
+    needed = list(dict.fromkeys(wanted + sources.condition_columns(options.where, heading.names)))
+    parts = [sources.read_columns(first, heading, needed, as_labels=False)]
+    for sheet in sheets:
+        other = sheet.heading()
+        sources.check_same_columns(heading, other, sheet.reading.source, options)
+        parts.append(sources.read_columns(sheet, other, needed, as_labels=False))
+    frame = sources.filtered(frames.concatenate(parts), options.where)
+    if files and not frame.reading.rows:
+        raise InputError(f"{frame.reading.source} has no rows of data.")
+    labelled = _labelled(first, heading.names, options, positions)
+    columns, more = _typed(frame, wanted, labelled, options, resources)
+    if files:
+        unnamed = (default_name(position) for position in range(len(heading.names)))
+        for empty in [n for n in unnamed if n in columns and n not in options.named_columns]:
+            if frame.n_rows and columns[empty].is_missing().all():
+                del columns[empty]
+    summary = f"Found {counted(frame.n_rows, 'row')} of {counted(len(columns), 'column')}."
+    reading = replace(frame.reading, layout="table", columns=tuple(columns), summary=summary)
+    return table_from_columns(columns, frame.n_rows, reading.noting(*notes, *more))
+
+
+def _labelled(
+    sheet: "Sheet", names: Sequence[str], options: Options, positions: Sequence[int]
+) -> set[str]:
+    """The columns that hold labels, by the user's word or the format's."""
+    for position in positions:
+        if not 0 <= position < len(names):
+            raise InputError(f"`categorical=` names position {position}, where there is no column.")
+    named = find_columns(options.categorical or (), names, sheet.reading.source)
+    return {*named, *(names[position] for position in (*positions, *sheet.labelled))}
+
+
+def _typed(
+    frame: "Frame",
+    wanted: Sequence[str],
+    labelled: set[str],
+    options: Options,
+    resources: Resources,
+) -> tuple[dict[str, Column], list[str]]:
+    """The wanted columns, under the names that `types=` has for them, and notes on them."""
+    types = options.types or {}
+    known = {own: name for name, own in match_columns(types, wanted).items()}
+    known |= {name: name for name in wanted if name in types}
+
+    def read(name: str) -> tuple[Column, list[str]]:
+        job.count(1)
+        if name in known:
+            return frame.typed(name, types[known[name]])
+        try:
+            return frame.categorical(name) if name in labelled else frame.typed(name)
+        except InputError:
+            if not types:
+                raise
+            # Whoever gives the types has no use for the other columns, so a doubt there is none.
+            return _as_text(frame, name), []
+
+    with Job(resources, "Reading values", len(wanted)) as job:
+        found = job.map(read, wanted) if frame.n_rows > _THREADED_ROWS else list(map(read, wanted))
+    columns = {
+        known.get(name, name): column for name, (column, _) in zip(wanted, found, strict=True)
+    }
+    return columns, [note for _, notes in found for note in notes]
+
+
+def _as_text(frame: "Frame", name: str) -> Column:
+    """A column's text as labels, or nothing but missing values if it is not even text."""
+    try:
+        return frame.typed(name, "category")[0]
+    except InputError:
+        return Column("number", np.full(frame.n_rows, np.nan))

@@ -1,0 +1,1 @@
+"""What text means: missing values, true and false, numbers and dates."""

@@ -1,0 +1,286 @@
+"""From a column of text to a typed `Column`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from orebody.data.arrays import Longs
+from orebody.data.errors import InputError
+from orebody.data.reading import Reading, quoted
+from orebody.data.table import NO_INTEGER, Column, Kind
+from orebody.readers.assemble import case_notes, vocabulary
+from orebody.readers.fields import Words
+from orebody.readers.text.spans import translated
+from orebody.readers.values import numbers
+from orebody.readers.values.conventions import Conventions
+from orebody.readers.values.dates import MICROSECONDS_A_DAY, ORDERS, Moment, read_moment
+from orebody.readers.values.marks import BOOLEANS
+from orebody.readers.values.numbers import Plain, Spelled, is_code, read_plain, read_spelled
+
+_FEW_STRAYS = 3
+_ISO_FROM = 2000
+_GLANCE = 8
+_MARK_NAMES = {".": "point", ",": "comma"}
+_FITS_ONLY = {".": numbers.POINT | numbers.LONG, ",": numbers.COMMA}
+_GROUPED_UNDER = {".": numbers.COMMA_OR_GROUP, ",": numbers.POINT_OR_GROUP}
+
+
+@dataclass
+class TextColumn:
+    """One column's text, and the ways of reading it. `notes` gathers what the user should know.
+
+    Each reading works on the column's texts, which are its distinct cells if it is encoded, and
+    spreads the outcome over the rows at the end.
+    """
+
+    name: str
+    words: Words
+    conventions: Conventions
+    reading: Reading
+    notes: list[str] = field(default_factory=list)
+
+    def read(self, kind: Kind | None = None) -> Column:
+        """The column as the kind that is asked for, or as the one that all its cells fit."""
+        if kind == "category":
+            return self.category()
+        if kind is None:
+            return self.numbers() or self._booleans() or self._moments() or self.category()
+        if kind in ("date", "timestamp"):
+            column = self._moments(insist=True)
+        else:
+            column = self._booleans() or self.numbers(insist=True)
+            if kind == "boolean" and column and column.kind != "boolean":
+                column = self._zeros_and_ones(column)
+        assert column is not None
+        return column
+
+    def category(self) -> Column:
+        words = self.words.encoded()
+        labels, codes = vocabulary(words.texts.decode(), self.conventions.marks.anywhere)
+        self.notes += case_notes(labels, f"Values of {quoted(self.name)}")
+        return Column("category", translated(words.codes, codes), np.array(labels, object))
+
+    def numbers(self, insist: bool = False) -> Column | None:
+        plain, seen = read_plain(self.words.texts)
+        spelled: dict[int, Spelled] = {}
+        given = self.conventions.options.missing
+        if given:
+            marked = self.words.positions_of(given)
+            plain.forms[marked], plain.values[marked] = numbers.EMPTY, np.nan
+            seen = int(np.bitwise_or.reduce(plain.forms))
+        if seen & numbers.OTHER:
+            if (others := self._other_numbers(plain, insist)) is None:
+                return None
+            spelled, seen = others, seen | numbers.EMPTY
+        if (mark := self._decimal_mark(plain, seen, spelled, insist)) is None:
+            return None
+        rest, values = list(spelled), [cell.under[mark] for cell in spelled.values()]
+        whole = numbers.EMPTY | numbers.WHOLE | numbers.OTHER | _GROUPED_UNDER[mark]
+        has_values = spelled or seen & ~(numbers.EMPTY | numbers.OTHER)
+        if has_values and not seen & ~whole and all(type(value) is int for value in values):
+            if seen & numbers.EMPTY:
+                plain.digits[plain.forms == numbers.EMPTY] = NO_INTEGER
+            plain.digits[rest] = values
+            return Column("integer", self.words.spread(plain.digits))
+        if seen & _GROUPED_UNDER[mark]:
+            np.copyto(plain.values, plain.digits, where=plain.forms == _GROUPED_UNDER[mark])
+        plain.values[rest] = values
+        return Column("number", self.words.spread(plain.values))
+
+    def _other_numbers(self, plain: Plain, insist: bool) -> dict[int, Spelled] | None:
+        """Read the cells that the kernel declined, and mark the missing ones in `plain`.
+
+        None means that the column is text.
+        """
+        positions = np.flatnonzero(plain.forms == numbers.OTHER)
+        others = self.words.texts_at(positions)
+        meanings: list[Spelled | None] = []
+        strays = []
+        for code, text in enumerate(others.texts.each()):
+            text = text.strip()
+            meanings.append(None if self._is_missing(text) else read_spelled(text))
+            if is_code(text) and not insist and meanings[-1]:
+                return None
+            if (meaning := meanings[-1]) and not meaning.under:
+                strays.append(code)
+                if insist or len(strays) > _FEW_STRAYS:
+                    break
+        if strays:
+            stray = int(positions[np.argmax(others.codes == strays[0])])
+            if insist:
+                raise self._misfit(stray, "a number")
+            if len(strays) <= _FEW_STRAYS:
+                self._point_out(positions[np.isin(others.codes, strays)], plain)
+            return None
+        if len({meaning.unit for meaning in meanings if meaning} - {""}) > 1:
+            if insist:
+                raise InputError(f"{self._subject} mixes currencies or units.")
+            return None
+        missing = np.array([meaning is None for meaning in meanings])[others.codes]
+        plain.forms[positions[missing]], plain.values[positions[missing]] = numbers.EMPTY, np.nan
+        pairs = zip(positions[~missing].tolist(), others.codes[~missing].tolist(), strict=True)
+        return {position: meanings[code] for position, code in pairs}
+
+    def _point_out(self, strays: Longs, plain: Plain) -> None:
+        """Speak up when a few words keep a column of many numbers from being one of numbers."""
+        is_number = (plain.forms != numbers.OTHER) & (plain.forms != numbers.EMPTY)
+        is_stray = np.zeros(len(is_number), bool)
+        is_stray[strays] = True
+        n_numbers, n_strays = (int(self.words.spread(mask).sum()) for mask in (is_number, is_stray))
+        if is_number.sum() <= _FEW_STRAYS or n_numbers < 4 * n_strays:
+            return
+        if (plain.forms[is_number] != numbers.WHOLE).any():
+            raise self._misfit(int(strays[0]), "a number", may_be_labels=True)
+        self._note_text(int(strays[0]), "number")
+
+    def _decimal_mark(
+        self, plain: Plain, seen: int, spelled: dict[int, Spelled], insist: bool
+    ) -> str | None:
+        """The mark that every number in the column fits, or None if there is none."""
+        fitting = [
+            mark
+            for mark, rival in (".,", ",.")
+            if not seen & _FITS_ONLY[rival] and all(mark in c.under for c in spelled.values())
+        ]
+        asked = self.conventions.options.decimal
+        exact = self.conventions.separator is None and not seen & numbers.COMMA_OR_GROUP
+        if exact and "." in fitting and not spelled:
+            return "."
+        if not fitting or (asked and asked not in fitting):
+            if not (asked or insist or (seen & numbers.POINT and seen & numbers.COMMA)):
+                return None
+            mark = asked or "."
+            rivals = np.flatnonzero(plain.forms & _FITS_ONLY["," if mark == "." else "."]).tolist()
+            misfit = min(
+                rivals[:1] + [at for at, cell in spelled.items() if mark not in cell.under]
+            )
+            wanted = f"a number with a decimal {_MARK_NAMES[mark]}"
+            raise self._misfit(misfit, wanted, may_be_labels=not insist)
+        mark = asked or fitting[0]
+        if len(fitting) == 2 and not asked:
+            doubtful = [at for at, cell in spelled.items() if cell.under["."] != cell.under[","]]
+            if seen & (grouped := numbers.POINT_OR_GROUP | numbers.COMMA_OR_GROUP):
+                doubtful.append(int(np.argmax(plain.forms & grouped > 0)))
+            if doubtful:
+                mark = self._settle_mark(min(doubtful), bool(seen & numbers.COMMA_OR_GROUP))
+        if mark == ",":
+            self.notes.append("Numbers were read with a decimal comma.")
+        return mark
+
+    def _settle_mark(self, position: int, has_commas: bool) -> str:
+        text = self.words.text(position)
+        if mark := self.conventions.decimal_mark(has_commas or "," in text):
+            return mark
+        under = read_spelled(text.strip()).under
+        raise InputError(
+            f"{self._cell(position)}, which could be {under['.']} or {under[',']}. "
+            'Say which mark is the decimal one: `decimal="."` or `decimal=","`.'
+        )
+
+    def _booleans(self) -> Column | None:
+        if not self._all_at_a_glance(lambda text: text.casefold() in BOOLEANS):
+            return None
+        if not all(text is None or text.casefold() in BOOLEANS for text in self._texts):
+            return None
+        values = [np.nan if text is None else BOOLEANS[text.casefold()] for text in self._texts]
+        return Column("boolean", self.words.spread(np.array(values, np.float32)))
+
+    def _zeros_and_ones(self, column: Column) -> Column:
+        values = np.where(column.is_missing(), np.nan, column.values)
+        fits = np.isin(values[~np.isnan(values)], (0, 1)).all()
+        return Column("boolean", values) if fits else column
+
+    def _moments(self, insist: bool = False) -> Column | None:
+        if not insist and not self._any_at_a_glance(lambda text: bool(read_moment(text).under)):
+            return None
+        if len(self.words.texts.offsets) > _ISO_FROM and not self.conventions.options.missing:
+            from orebody.readers.buffers import iso_moments
+
+            if column := iso_moments(self.words.texts):
+                return column._replace(values=self.words.spread(column.values))
+        moments = {at: read_moment(text) for at, text in enumerate(self._texts) if text is not None}
+        zoned = any(moment.zoned for moment in moments.values())
+        strays = [at for at, moment in moments.items() if not moment.under or moment.zoned != zoned]
+        if strays:
+            wanted = "date with a time zone" if zoned else "date"
+            if insist:
+                raise self._misfit(strays[0], f"a {wanted}")
+            if 2 * len(strays) < len(moments):
+                self._note_text(strays[0], wanted)
+            return None
+        if (order := self._date_order(moments, insist)) is None:
+            return None
+        timed = any(moment.microseconds is not None for moment in moments.values())
+        scale = MICROSECONDS_A_DAY if timed else 1
+        values = np.full(len(self._texts), NO_INTEGER)
+        values[list(moments)] = [
+            moment.under[order] * scale + (moment.microseconds or 0) for moment in moments.values()
+        ]
+        return Column("timestamp" if timed else "date", self.words.spread(values), zoned=zoned)
+
+    def _date_order(self, moments: dict[int, Moment], insist: bool) -> str | None:
+        """The order of day and month that every date in the column fits."""
+        misfits = {
+            order: next((at for at, moment in moments.items() if order not in moment.under), None)
+            for order in ORDERS
+        }
+        fitting = [order for order, misfit in misfits.items() if misfit is None]
+        asked = self.conventions.options.dates
+        if not fitting or (asked and asked not in fitting):
+            order = asked or "dmy"
+            wanted = f"a date with its {'day' if order == 'dmy' else 'month'} first"
+            raise self._misfit(misfits[order] or 0, wanted, may_be_labels=not insist)
+        swapped = (at for at, moment in moments.items() if len(set(moment.under.values())) > 1)
+        if asked or len(fitting) == 1 or (doubtful := next(swapped, None)) is None:
+            return asked or fitting[0]
+        if shown := self.conventions.date_order():
+            first = "day" if shown == "dmy" else "month"
+            self.notes.append(f"{self._subject} was read with the {first} first, like the others.")
+            return shown
+        raise InputError(
+            f"{self._cell(doubtful)}, in which the day and the month could be swapped. "
+            'Pass `dates="dmy"` if the day comes first, or `dates="mdy"` if the month does.'
+        )
+
+    @cached_property
+    def _texts(self) -> list[str | None]:
+        """The texts, trimmed, with None for a missing value."""
+        trimmed = (text.strip() for text in self.words.texts.decode())
+        return [None if self._is_missing(text) else text for text in trimmed]
+
+    def _glance(self) -> list[str]:
+        texts = (text.strip() for text in self.words.texts.each())
+        present = (text for text in texts if not self._is_missing(text))
+        return [text for _, text in zip(range(_GLANCE), present, strict=False)]
+
+    def _all_at_a_glance(self, test: Callable[[str], bool]) -> bool:
+        return bool(glance := self._glance()) and all(map(test, glance))
+
+    def _any_at_a_glance(self, test: Callable[[str], bool]) -> bool:
+        return any(map(test, self._glance()))
+
+    def _is_missing(self, text: str) -> bool:
+        return self.conventions.marks.is_missing_value(text)
+
+    @property
+    def _subject(self) -> str:
+        return f"The column {quoted(self.name)}"
+
+    def _cell(self, position: int) -> str:
+        place = self.reading.places.name(self.words.first_row(position))
+        source = "" if self.reading.places.files else f" of {self.reading.source}"
+        return f"{self._subject} has {quoted(self.words.text(position))} at {place}{source}"
+
+    def _misfit(self, position: int, wanted: str, may_be_labels: bool = False) -> InputError:
+        advice = f"Correct it, or pass `missing={quoted(self.words.text(position))}`"
+        if may_be_labels:
+            advice += f"; if the column holds labels, pass `categorical={quoted(self.name)}`"
+        return InputError(f"{self._cell(position)}, which is not {wanted}. {advice}.")
+
+    def _note_text(self, position: int, wanted: str) -> None:
+        self.notes.append(
+            f"{self._cell(position)}, which is no {wanted}, so it was read as text. "
+            f"If that is a missing value, pass `missing={quoted(self.words.text(position))}`."
+        )

@@ -1,0 +1,114 @@
+"""`where=`: a SQL condition on rows, which DuckDB evaluates with no access to files or network."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+
+from orebody.data.arrays import Bools
+from orebody.data.errors import InputError
+from orebody.data.reading import quoted
+from orebody.data.table import Column
+from orebody.readers.fields import Words
+from orebody.readers.frame import Frame
+from orebody.readers.names import loosely
+
+_SETTINGS: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "enable_external_access": False,
+    "python_enable_replacements": False,
+    "temp_directory": "",
+}
+
+
+def meets(frame: Frame, names: Sequence[str], condition: str) -> Bools:
+    """Which rows meet a condition on these columns. As in SQL, an unknown outcome does not."""
+    typed = {name: _as_arrow(frame, name, as_text=False) for name in names}
+    try:
+        try:
+            return _evaluate(typed, frame.n_rows, condition)
+        except duckdb.BinderException:
+            # Ids that happen to be all digits in this file must still take LIKE.
+            for name in names:
+                if isinstance(frame.columns[name], Words) and _is_text_test(name, condition):
+                    typed[name] = _as_arrow(frame, name, as_text=True)
+            return _evaluate(typed, frame.n_rows, condition)
+    except duckdb.Error as error:
+        cause = str(error).split("\n")[0].split("Error: ", 1)[-1].rstrip(".!")
+        raise InputError(
+            f"Cannot use the condition {quoted(condition)} of `where=`: {cause}. {_advice(typed)}"
+        ) from None
+
+
+def _is_text_test(name: str, condition: str) -> bool:
+    bare, column = loosely(condition).replace('"', ""), loosely(name)
+    tests = (
+        "like",
+        "notlike",
+        "ilike",
+        "notilike",
+        "similarto",
+        "notsimilarto",
+        "~",
+        "!~",
+        "||",
+        "[",
+    )
+    calls = (
+        "starts_with",
+        "ends_with",
+        "contains",
+        "left",
+        "right",
+        "length",
+        "substr",
+        "substring",
+        "regexp_matches",
+    )
+    return any(column + test in bare for test in tests) or any(
+        f"{loosely(call)}({column}" in bare for call in calls
+    )
+
+
+def _advice(columns: dict[str, Any]) -> str:
+    texts = [quoted(name) for name, array in columns.items() if "string" in str(array.type)]
+    kinds = f" These columns hold text: {', '.join(texts)}." if texts else ""
+    return f"""Write text as 'text', and a column name with spaces as "Unit Price".{kinds}"""
+
+
+def _evaluate(columns: dict[str, Any], n_rows: int, condition: str) -> Bools:
+    table = pa.table(columns or {"_": pa.nulls(n_rows)})
+    with duckdb.connect(config=_SETTINGS) as connection:
+        outcome = connection.from_arrow(table).project(duckdb.SQLExpression(condition))
+        if list(map(str, outcome.types)) != ["BOOLEAN"]:
+            raise InputError(
+                f"`where=` must be true or false of a row, and {quoted(condition)} is not."
+            )
+        met = outcome.to_arrow_table().column(0)
+    if len(met) != n_rows:
+        raise InputError(
+            f"`where=` must be true or false of each row, and {quoted(condition)} is not."
+        )
+    return np.asarray(met.fill_null(False).to_numpy(), bool)
+
+
+def _as_arrow(frame: Frame, name: str, as_text: bool) -> Any:
+    field = frame.columns[name]
+    if isinstance(field, pa.Array | pa.ChunkedArray):
+        return field
+    column, _ = frame.typed(name, "category" if as_text else None)
+    return _column_as_arrow(column.dense(frame.n_rows))
+
+
+def _column_as_arrow(column: Column) -> Any:
+    values = pa.array(column.values, mask=column.is_missing())
+    if column.labels is not None:
+        return pa.array(column.labels, pa.large_string()).take(values)
+    if column.kind == "date":
+        return values.cast(pa.int32()).cast(pa.date32())
+    if column.kind == "timestamp":
+        return values.cast(pa.timestamp("us"))
+    return values.cast(pa.bool_()) if column.kind == "boolean" else values
