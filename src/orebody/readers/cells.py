@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from orebody.data.arrays import Ints, Longs
+from orebody.data.arrays import Bytes, Ints, Longs
 from orebody.readers import limits
 from orebody.readers.text.primitives import PADDING
 from orebody.readers.text.spans import Packed, encode, merge, translated
@@ -73,7 +73,7 @@ def concatenate(parts: Sequence[Cells]) -> Cells:
 def compacted(codes: Ints, n_labels: int) -> tuple[Ints, Longs]:
     """The codes among only the labels that are used, and those labels' old codes."""
     used = np.zeros(n_labels, bool)
-    _mark(codes, used)
+    _mark(codes, used.view(np.uint8))
     kept = np.flatnonzero(used)
     return codes if len(kept) == n_labels else translated(
         codes, used.cumsum(dtype=np.int32) - 1
@@ -81,10 +81,10 @@ def compacted(codes: Ints, n_labels: int) -> tuple[Ints, Longs]:
 
 
 @kernel
-def _mark(codes: Ints, used: Any) -> None:
+def _mark(codes: Ints, used: Bytes) -> None:
     source, marks = first(codes), first(used)
     for position in range(len(codes)):
-        marks[source[position]] = True
+        marks[source[position]] = 1
 
 
 def take_rows(cells: Cells, rows: Longs | Ints) -> Cells:
