@@ -89,8 +89,8 @@ class Reading:
     """What a reader found and what it left out.
 
     `separator` and `header` are None for a format that has no such thing. `columns` are those
-    that were used, `rows` counts the rows of data before any were left out, and `summary` says
-    what came of them.
+    that were used, `rows` counts the rows of data before any were left out, `summary` says how they
+    became baskets, and `found` what came of them.
     """
 
     source: str = "memory"
@@ -102,6 +102,7 @@ class Reading:
     columns: tuple[str, ...] = ()
     rows: int = 0
     summary: str = ""
+    found: str = ""
     left_out: tuple[LeftOut, ...] = ()
     notes: tuple[str, ...] = ()
     places: Places = field(default=Places(), compare=False, repr=False)
@@ -124,7 +125,7 @@ class Reading:
         form = ", ".join(self._form())
         opening = f"Read {printable(self.source)}" + (f" ({form})." if form else ".")
         sentences = [opening, self.summary, *(rows.describe() for rows in self.left_out)]
-        return [sentence for sentence in (*sentences, *self.notes) if sentence]
+        return [sentence for sentence in (*sentences, self.found, *self.notes) if sentence]
 
     def _form(self) -> Iterable[str]:
         if self.format:

@@ -79,10 +79,7 @@ def _cleaned(labels: Sequence[Any]) -> Sequence[Any]:
 
 
 def assemble(cells: Cells, reading: Reading, missing: Sequence[str] | None = None) -> Baskets:
-    """Baskets in which each item counts once, with the items that occur in ascending order.
-
-    `reading.summary` says where the baskets were found, as in "one to a line".
-    """
+    """Baskets in which each item counts once, with the items that occur in ascending order."""
     starts, codes, labels = cells
     limits.check_items(0 if isinstance(labels, range) else len(labels))
     items, item_of = vocabulary(labels, {clean_label(mark) for mark in missing or ()})
@@ -99,14 +96,13 @@ def assemble(cells: Cells, reading: Reading, missing: Sequence[str] | None = Non
 
 
 def _summarised(reading: Reading, items: Sequence[Any], rows: Rows) -> Reading:
-    found = f"{counted(rows.n_rows, 'basket')} of {counted(len(items), 'distinct item')}"
-    summary = f"Found {found}, {reading.summary}." if reading.summary else f"Found {found}."
+    found = f"Found {counted(rows.n_rows, 'basket')} of {counted(len(items), 'distinct item')}."
     notes = []
     if n_empty := int(np.count_nonzero(rows.starts[1:] == rows.starts[:-1])):
         notes.append(f"Baskets with no items, which still count towards support: {n_empty:,}.")
     if items and isinstance(items[0], str):
         notes += case_notes(items, "Items")
-    return replace(reading, summary=summary, rows=reading.rows or rows.n_rows).noting(*notes)
+    return replace(reading, found=found, rows=reading.rows or rows.n_rows).noting(*notes)
 
 
 def case_notes(labels: Sequence[str], what: str) -> list[str]:

@@ -1,42 +1,161 @@
 """`read_baskets`: from any source to `Baskets`."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Mapping
+from itertools import chain, islice
 from typing import Any
+
+import numpy as np
 
 from orebody.data.baskets import Baskets
 from orebody.data.errors import InputError
 from orebody.data.reading import Reading
+from orebody.readers import matrices
 from orebody.readers.assemble import assemble
-from orebody.readers.cells import Cells, starts_of
-from orebody.readers.files import files_of, load
-from orebody.readers.matrices import is_matrix, onehot_cells
+from orebody.readers.cells import Cells
+from orebody.readers.files import FileSource, files_of
 from orebody.readers.objects import cells_from_objects
-from orebody.readers.options import Options
-from orebody.readers.text.scan import Block, scan
-from orebody.readers.text.separator import find_separator, head_end
-from orebody.readers.text.spans import merge
+from orebody.readers.options import Names, Options
 from orebody.runtime.resources import Resources
+
+_NO_OPTIONS = Options()
+_LIST_READING = Reading("the lists", "lines")
+_MATRIX_READING = Reading("the matrix", "onehot")
+_LIST_OPTIONS = {"layout", "missing"}
+_MATRIX_OPTIONS = {"layout", "names", "columns", "ignore"}
 
 
 def read_baskets(
-    source: Any, *, threads: int | None = None, progress: bool | None = None, **given: Any
+    source: Any,
+    *,
+    layout: str | None = None,
+    basket: Names | None = None,
+    item: Names | None = None,
+    item_sep: str | None = None,
+    stop_words: Iterable[str] | str | os.PathLike[str] | None = None,
+    bins: int | None = None,
+    categorical: Names | None = None,
+    columns: Names | None = None,
+    ignore: Names | None = None,
+    names: Names | None = None,
+    where: str | None = None,
+    missing: Names | None = None,
+    sep: str | None = None,
+    header: bool | None = None,
+    skip: int | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    dates: str | None = None,
+    threads: int | None = None,
+    progress: bool | None = None,
 ) -> Baskets:
-    """Read baskets from a file, an iterable of iterables, or a matrix."""
-    if isinstance(source, Baskets) and all(value is None for value in given.values()):
+    """Read baskets as they are kept. What the source leaves no doubt about is worked out.
+
+    The source is a path, a pattern or a list of paths, "-" or an open file, an iterable of
+    iterables, a frame, anything that gives an Arrow stream, a dict of columns, or a dense or
+    sparse matrix. The result's `.reading` says how it was read.
+
+    Args:
+        layout: "lines" (a row lists a basket's items), "long" (a row has one item or a list of
+            them), "onehot" (a column for each item), "table" (items such as `column=value`) or
+            "text" (a document's words).
+        basket: The column or columns that identify a basket. Rows with the same id are joined.
+        item: The column that holds the items, or the text.
+        item_sep: What parts the items inside one cell.
+        stop_words: Words to leave out of text, or the path of a file of them.
+        bins: How many ranges a table's numbers are cut into; 4 by default.
+        categorical: Columns of a table whose numbers are labels, and are not cut.
+        columns: The only columns to use.
+        ignore: Columns to leave out.
+        names: Names for the columns. Without these or a header, they are column1, column2, ...
+        where: A SQL condition that a row must meet, such as "Quantity > 0".
+        missing: More marks of a missing value. Among items, the labels to leave out.
+        sep: What separates the cells of a text file.
+        header: Whether the first row names the columns.
+        skip: How many lines stand above the header or the data.
+        encoding: A text file's encoding, if it is not UTF-8.
+        sheet: A workbook's sheet, by name or counted from 1.
+        decimal: The decimal mark, "." or ",".
+        dates: "dmy" or "mdy", for dates such as 01/02/2024.
+
+    Raises:
+        InputError: If the source is broken, or could be read in two ways.
+        LimitError: If it is past one of the limits in docs/reading.md.
+
+    >>> read_baskets([["tea", "milk", "tea"], ["jam"]]).items
+    ('jam', 'milk', 'tea')
+    """
+    given = {name: value for name, value in locals().items() if value is not None}
+    for name in ("source", "threads", "progress"):
+        given.pop(name, None)
+    if isinstance(source, Baskets):
+        if given:
+            raise InputError("These baskets have been read already. Pass the options to that call.")
         return source
-    options, resources = Options.checked(**given), Resources(threads, progress=progress)
-    options.allow_only(["layout", "sep", "encoding", "missing", "names"], "this source")
-    if files := files_of(source):
-        file = load(files[0], resources).as_utf8(options.encoding)
-        separator = options.sep or find_separator(file, 0, head_end(file, 0)) or ","
-        found = scan(file, separator, Block.cells, resources)
-        if not len(found.lines):
-            raise InputError(f"{file.name} is empty.")
-        codes, distinct = merge(found.harvests)
-        cells = Cells(starts_of(found.widths), codes, distinct.decode())
-        return assemble(cells, Reading(file.name, separator=separator), options.missing)
-    if is_matrix(source):
-        return assemble(onehot_cells(source, options), Reading("the array", "onehot"))
-    if isinstance(source, Iterable):
-        return assemble(cells_from_objects(source, resources), Reading("the lists"))
-    raise InputError(f"Cannot read baskets from a {type(source).__name__}.")
+    options = Options.checked(**given) if given else _NO_OPTIONS
+    resources = Resources(threads, progress=progress)
+    files = None if _are_documents(source, options) else files_of(source)
+    if not files:
+        may_be_matrix = given.keys() <= _MATRIX_OPTIONS and layout in (None, "onehot")
+        if may_be_matrix and (flags := matrices.onehot_cells(source, options)):
+            return assemble(flags, _MATRIX_READING)
+        source, is_lists = _peek(source)
+        if is_lists and given.keys() <= _LIST_OPTIONS and layout in (None, "lines"):
+            cells = cells_from_objects(source, resources)
+            _refuse_onehot_lists(cells, options)
+            return assemble(cells, _LIST_READING, options.missing)
+    return _from_sheets(source, files, options, resources)
+
+
+def _are_documents(source: Any, options: Options) -> bool:
+    """Whether a list of strings is text to mine, and not the names of files."""
+    is_text = options.layout == "text" or options.stop_words is not None
+    if not is_text or not isinstance(source, list | tuple):
+        return False
+    is_file = os.path.isfile  # Unlike Path's, it takes a name that is too long as no file.
+    return not all(isinstance(entry, os.PathLike) or is_file(str(entry)) for entry in source)
+
+
+def _peek(source: Any) -> tuple[Any, bool]:
+    """The source, none of it lost, and whether it holds baskets rather than columns or records."""
+    if isinstance(source, np.ndarray):
+        return source, source.dtype.names is None
+    if (
+        hasattr(source, "columns")
+        or isinstance(source, Mapping | bytes)
+        or matrices.is_sparse(source)
+    ):
+        return source, False
+    if not isinstance(source, Iterable):
+        return source, False
+    if hasattr(source, "__arrow_c_stream__") or hasattr(source, "__arrow_c_array__"):
+        is_objects = str(getattr(source, "dtype", "")) == "object"
+        if not is_objects or all(isinstance(entry, str) for entry in islice(source, 1)):
+            return source, False
+    rest = iter(source)
+    top = list(islice(rest, 1))
+    whole = chain(top, rest) if rest is source else source
+    return whole, not (top and isinstance(top[0], Mapping))
+
+
+def _refuse_onehot_lists(cells: Cells, options: Options) -> None:
+    if options.layout or cells.labels != range(2):
+        return
+    sizes = np.diff(cells.starts)
+    if len(sizes) > 1 and sizes.min() == sizes.max() > 2:
+        raise InputError(
+            "The lists are all of one length and hold only 0 and 1. If each position is an item, "
+            'pass `layout="onehot"`; if 0 and 1 are the items, pass `layout="lines"`.'
+        )
+
+
+def _from_sheets(
+    source: Any, files: list[FileSource] | None, options: Options, resources: Resources
+) -> Baskets:
+    from orebody.readers.layouts.build import baskets_of
+    from orebody.readers.sources import open_sheets
+
+    return baskets_of(
+        open_sheets(source, files, options, resources, baskets=True), options, resources
+    )

@@ -44,11 +44,6 @@ class Words(NamedTuple):
     def first_row(self, position: int) -> int:
         return position if self.codes is None else int(np.argmax(self.codes == position))
 
-    def positions_of(self, wanted: Sequence[str]) -> Longs:
-        """Which texts are among those wanted."""
-        found = [self.texts.equal_to(text.strip()) for text in wanted]
-        return np.concatenate([np.empty(0, np.int64), *found])
-
     def take(self, wanted: Bools) -> "Words":
         if self.codes is None:
             return Words(None, self.texts.take(np.flatnonzero(wanted)))

@@ -141,6 +141,9 @@ class Sheet(Protocol):
     def labelled(self) -> tuple[int, ...]:
         """The positions of the columns that the format declares to hold labels."""
 
+    def item_labels(self, names: Sequence[str]) -> Sequence[Any]:
+        """The labels of the items that these one-hot columns stand for."""
+
     def heading(self) -> Heading:
         """The columns, and where the data begins, if the sheet is taken as a table."""
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from orebody.data.errors import InputError
-from orebody.readers.cells import Cells, integer_cells, starts_of
+from orebody.readers.cells import Cells, starts_of
 from orebody.readers.names import chosen_columns
 from orebody.readers.options import Options
 
@@ -18,38 +18,40 @@ def is_sparse(source: object) -> bool:
     return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(source)
 
 
-def is_matrix(source: object) -> bool:
-    """Whether a source is a sparse matrix, or a NumPy array of numbers or of true and false."""
-    return is_sparse(source) or (isinstance(source, np.ndarray) and source.dtype.kind in "biuf")
+def _as_matrix(source: Any) -> tuple[Any, Sequence[Any] | None]:
+    """A source's matrix of numbers or flags, if it has one, and its own column names."""
+    if is_sparse(source) or (isinstance(source, np.ndarray) and source.dtype.kind in "biuf"):
+        return source, None
+    is_frame = "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame)
+    if is_frame and set(source.dtypes) == {np.dtype(bool)}:
+        names = source.columns.tolist()
+        if set(map(type, names)) in ({str}, {int}):
+            return source.to_numpy(), names
+    return None, None
 
 
-def check_shape(matrix: Any, options: Options) -> None:
+def onehot_cells(source: Any, options: Options) -> Cells | None:
+    """The columns above 0 in each row of a matrix, or None if the source is no matrix.
+
+    Without names, an item is its column's position.
+    """
+    matrix, own_names = _as_matrix(source)
+    if matrix is None:
+        return None
     if matrix.ndim != 2:
-        raise InputError(
-            f"An array must have two dimensions, rows and columns; its shape is {matrix.shape}."
-        )
-    if options.names is not None and len(options.names) != matrix.shape[1]:
-        raise InputError(
-            f"`names=` has {len(options.names)} names, and the array has {matrix.shape[1]} columns."
-        )
-
-
-def onehot_cells(matrix: Any, options: Options) -> Cells:
-    """The columns above 0 in each row. Without names, an item is its column's position."""
-    check_shape(matrix, options)
+        raise InputError(f"An array needs rows and columns, not the shape {matrix.shape}.")
+    labels: Sequence[Any] = options.names or own_names or range(matrix.shape[1])
+    if len(labels) != matrix.shape[1]:
+        raise InputError(f"`names=` gives {len(labels):,} names for {matrix.shape[1]:,} columns.")
     if is_sparse(matrix):
         starts, codes = _sparse_positives(matrix)
     else:
         if options.layout is None:
             _refuse_item_numbers(matrix)
         starts, codes = _dense_positives(matrix)
-    labels: Sequence[Any] = options.names or range(matrix.shape[1])
     if options.columns is not None or options.ignore is not None:
-        names = list(map(str, labels))
-        kept = set(chosen_columns(names, options, "the array"))
-        labels = [
-            label if name in kept else None for label, name in zip(labels, names, strict=True)
-        ]
+        kept = set(chosen_columns(list(map(str, labels)), options, "the matrix"))
+        labels = [label if str(label) in kept else None for label in labels]
     return Cells(starts, codes, labels)
 
 
@@ -91,9 +93,3 @@ def _refuse_item_numbers(matrix: Any) -> None:
         "The array's numbers could be quantities of one item a column, or the items themselves. "
         'Pass `layout="onehot"` or `layout="lines"`; for ranges of values, `layout="table"`.'
     )
-
-
-def line_cells(matrix: Any) -> Cells:
-    """The cells of an array of whole numbers, each row of which lists its items."""
-    starts = np.arange(len(matrix) + 1, dtype=np.int64) * matrix.shape[1]
-    return integer_cells(starts, [np.asarray(matrix, np.int64).ravel()])

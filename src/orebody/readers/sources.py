@@ -1,15 +1,16 @@
 """Opening a source in its format, and reading the same columns from all of its files."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from orebody.data.errors import InputError
 from orebody.data.reading import quoted
 from orebody.readers.files import File, FileSource, load
 from orebody.readers.formats import arff, spmf
 from orebody.readers.formats.delimited import open_delimited
-from orebody.readers.frame import Frame, Sheet
+from orebody.readers.frame import Frame, Sheet, concatenate
 from orebody.readers.heading import Heading
 from orebody.readers.names import chosen_columns, find_columns, match_columns
 from orebody.readers.options import Options
@@ -24,7 +25,23 @@ _STRING = re.compile(r"'[^']*'")
 _NAME = re.compile(r'"((?:[^"]|"")*)"|(\w+)')
 
 
-def open_file(source: FileSource, options: Options, resources: Resources, baskets: bool) -> Sheet:
+def open_sheets(
+    source: Any,
+    files: list[FileSource] | None,
+    options: Options,
+    resources: Resources,
+    baskets: bool,
+) -> Iterator[Sheet]:
+    """The sheet of each file, opened as it is reached, or the one of data in memory."""
+    if files:
+        yield from (_open_file(file, options, resources, baskets) for file in files)
+    else:
+        from orebody.readers.formats.memory import open_memory
+
+        yield open_memory(source, options, baskets)
+
+
+def _open_file(source: FileSource, options: Options, resources: Resources, baskets: bool) -> Sheet:
     """A file's sheet. Its content tells its format; its suffix only settles what that cannot."""
     file = load(source, resources)
     if file.content[:4] == b"PAR1" and (file.content[-4:] == b"PAR1" or file.suffix == ".parquet"):
@@ -63,23 +80,35 @@ def condition_columns(condition: str | None, names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(match_columns(words, names).values()))
 
 
-def read_columns(sheet: Sheet, heading: Heading, wanted: Sequence[str], as_labels: bool) -> Frame:
-    """Columns under the names that are asked for, which this file may spell in its own way."""
-    source = sheet.reading.source
-    own = find_columns(wanted, heading.names, source)
-    frame = sheet.frame(heading, own, as_labels)
-    return replace(frame, columns=dict(zip(wanted, frame.columns.values(), strict=True)))
+def read_all(
+    first: Sheet,
+    heading: Heading,
+    others: Iterable[Sheet],
+    wanted: Sequence[str],
+    options: Options,
+    as_labels: bool = False,
+    every_column: bool = True,
+) -> Frame:
+    """Some columns of the first sheet and of the others, less the rows that `where=` leaves out.
 
-
-def check_same_columns(first: Heading, other: Heading, source: str, options: Options) -> None:
-    """Refuse a later file that has a column of which nothing would be read."""
-    known = set(match_columns(first.names, other.names).values())
-    for name in chosen_columns(other.names, options, source):
-        if name not in known:
-            raise InputError(
-                f"{source} has a column {quoted(name)} that the first file lacks. "
-                "Name the columns to use with `columns=`."
-            )
+    If `every_column` is meant, a later file may not have more of them.
+    """
+    needed = list(dict.fromkeys([*wanted, *condition_columns(options.where, heading.names)]))
+    parts = [first.frame(heading, needed, as_labels)]
+    for sheet in others:
+        own, source = sheet.heading(), sheet.reading.source
+        known = set(match_columns(heading.names, own.names).values())
+        for name in chosen_columns(own.names, options, source) if every_column else ():
+            if name not in known:
+                raise InputError(
+                    f"{source} has a column {quoted(name)} that the first file lacks. "
+                    "Name the columns to use with `columns=`."
+                )
+        spellings = [find_columns([name], own.names, source)[0] for name in needed]
+        part = sheet.frame(own, spellings, as_labels)
+        columns = {name: part.columns[own] for name, own in zip(needed, spellings, strict=True)}
+        parts.append(replace(part, columns=columns))
+    return filtered(concatenate(parts), options.where)
 
 
 def filtered(frame: Frame, condition: str | None) -> Frame:
@@ -90,3 +119,9 @@ def filtered(frame: Frame, condition: str | None) -> Frame:
 
     names = condition_columns(condition, list(frame.columns))
     return frame.without(~meets(frame, names, condition), "that `where=` does not keep")
+
+
+def labelled_columns(sheet: Sheet, names: Sequence[str], options: Options) -> set[str]:
+    """The columns that hold labels, by the user's word or the format's."""
+    named = find_columns(options.categorical or (), names, sheet.reading.source)
+    return {*named, *(names[position] for position in sheet.labelled)}

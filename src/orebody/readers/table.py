@@ -12,13 +12,13 @@ from orebody.data.table import Column, Kind, Table
 from orebody.data.text import counted
 from orebody.readers.columns import table_from_columns, table_from_matrix
 from orebody.readers.files import files_of
-from orebody.readers.names import chosen_columns, default_name, find_columns, match_columns
+from orebody.readers.names import chosen_columns, default_name, match_columns
 from orebody.readers.options import Names, Options
 from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
 
 if TYPE_CHECKING:
-    from orebody.readers.frame import Frame, Sheet
+    from orebody.readers.frame import Frame
 
 _MATRIX_READING = Reading("the array", "table")
 _THREADED_ROWS = 20_000
@@ -95,15 +95,10 @@ def _is_plain_matrix(source: Any) -> bool:
 
 
 def _read(source: Any, options: Options, positions: Sequence[int], resources: Resources) -> Table:
-    from orebody.readers import frame as frames
     from orebody.readers import sources
 
-    if files := files_of(source):
-        sheets = (sources.open_file(file, options, resources, baskets=False) for file in files)
-    else:
-        from orebody.readers.formats.memory import open_memory
-
-        sheets = (open_memory(data, options, for_baskets=False) for data in [source])
+    files = files_of(source)
+    sheets = sources.open_sheets(source, files, options, resources, baskets=False)
     first = next(sheets)
     heading, name = first.heading(), first.reading.source
     if not heading.names:
@@ -115,36 +110,23 @@ def _read(source: Any, options: Options, positions: Sequence[int], resources: Re
     ):
         wanted.remove(heading.row_numbers)
         notes.append("Left out the first column, which has no name and numbers the rows.")
-    needed = list(dict.fromkeys(wanted + sources.condition_columns(options.where, heading.names)))
-    parts = [sources.read_columns(first, heading, needed, as_labels=False)]
-    for sheet in sheets:
-        other = sheet.heading()
-        sources.check_same_columns(heading, other, sheet.reading.source, options)
-        parts.append(sources.read_columns(sheet, other, needed, as_labels=False))
-    frame = sources.filtered(frames.concatenate(parts), options.where)
+    frame = sources.read_all(first, heading, sheets, wanted, options)
     if files and not frame.reading.rows:
         raise InputError(f"{frame.reading.source} has no rows of data.")
-    labelled = _labelled(first, heading.names, options, positions)
+    labelled = sources.labelled_columns(first, heading.names, options)
+    for position in positions:
+        if not 0 <= position < len(heading.names):
+            raise InputError(f"`categorical=` names position {position}, where there is no column.")
+        labelled.add(heading.names[position])
     columns, more = _typed(frame, wanted, labelled, options, resources)
     if files:
         unnamed = (default_name(position) for position in range(len(heading.names)))
         for empty in [n for n in unnamed if n in columns and n not in options.named_columns]:
             if frame.n_rows and columns[empty].is_missing().all():
                 del columns[empty]
-    summary = f"Found {counted(frame.n_rows, 'row')} of {counted(len(columns), 'column')}."
-    reading = replace(frame.reading, layout="table", columns=tuple(columns), summary=summary)
+    found = f"Found {counted(frame.n_rows, 'row')} of {counted(len(columns), 'column')}."
+    reading = replace(frame.reading, layout="table", columns=tuple(columns), found=found)
     return table_from_columns(columns, frame.n_rows, reading.noting(*notes, *more))
-
-
-def _labelled(
-    sheet: "Sheet", names: Sequence[str], options: Options, positions: Sequence[int]
-) -> set[str]:
-    """The columns that hold labels, by the user's word or the format's."""
-    for position in positions:
-        if not 0 <= position < len(names):
-            raise InputError(f"`categorical=` names position {position}, where there is no column.")
-    named = find_columns(options.categorical or (), names, sheet.reading.source)
-    return {*named, *(names[position] for position in (*positions, *sheet.labelled))}
 
 
 def _typed(

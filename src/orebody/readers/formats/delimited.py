@@ -89,6 +89,9 @@ class TextSheet:
         skipped = f" below line {self.options.skip}" if self.options.skip else ""
         raise InputError(f"{self.reading.source} is empty{skipped}.")
 
+    def item_labels(self, names: Sequence[str]) -> Sequence[Any]:
+        return names
+
     def heading(self) -> Heading:
         if self.names is None:
             return table_heading(self.head, self.options, self.reading.source)
@@ -214,7 +217,7 @@ def _without_repeated_headers(frame: Frame, heading: Heading) -> Frame:
     repeated = np.ones(frame.n_rows, bool)
     for name, words in sorted(frame.columns.items(), key=lambda pair: pair[1].codes is None):
         same = np.zeros(len(words.texts.offsets) - 1, bool)
-        same[words.positions_of([top.get(name, "")])] = True
+        same[words.texts.among([top.get(name, "")])] = True
         if not same.any():
             return frame
         repeated &= words.spread(same)

@@ -75,11 +75,15 @@ class TypedSheet:
         columns = {name: frame.columns[name] for name in wanted}
         return replace(frame, columns={**columns, LINE: side_by_side(parts, self.n_rows)})
 
-    @property
-    def has_number_names(self) -> bool:
-        """Whether the columns are named by whole numbers, which items named after them remain."""
-        whole = (isinstance(label, int | np.integer) for label in self.labels)
-        return self.options.names is None and all(whole)
+    def item_labels(self, names: Sequence[str]) -> Sequence[Any]:
+        """Columns that are named by integers give integer items, as those of a matrix do."""
+        if self.options.names is not None:
+            return names
+        labels = [at if label is None else label for at, label in enumerate(self.labels)]
+        if self.reading.format or not all(isinstance(label, int | np.integer) for label in labels):
+            return names
+        label_of = dict(zip(self._names, labels, strict=True))
+        return [int(label_of[name]) for name in names]
 
 
 def _first_cells(field: Field, name: str, n_rows: int) -> list[str]:

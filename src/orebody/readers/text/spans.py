@@ -1,7 +1,7 @@
 """Many short texts in one buffer, and their dictionary encoding."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -48,13 +48,26 @@ class Packed(NamedTuple):
     def take(self, positions: Longs | Ints) -> "Packed":
         return pack(self.spans_at(positions))
 
-    def equal_to(self, text: str) -> Longs:
-        """The positions of one text."""
-        wanted = text.encode(errors="replace")
-        positions = np.flatnonzero(np.diff(self.offsets) == len(wanted))
-        for offset, byte in enumerate(wanted):
-            positions = positions[self.buffer[self.offsets[positions] + offset] == byte]
-        return positions
+    def among(self, texts: Collection[str]) -> Longs:
+        """The positions of the texts that are among a few given ones."""
+        wanted = {text.encode(errors="replace") for text in texts}
+        lengths = np.diff(self.offsets)
+        found = [np.empty(0, np.int64)]
+        for length in set(map(len, wanted)):
+            if len(alike := np.flatnonzero(lengths == length)):
+                for text in (text for text in wanted if len(text) == length):
+                    positions = alike
+                    for offset, byte in enumerate(text):
+                        positions = positions[self.buffer[self.offsets[positions] + offset] == byte]
+                    found.append(positions)
+        return np.concatenate(found)
+
+    def is_plain(self) -> bool:
+        """Whether all the texts are ASCII, with no space or control character at either end."""
+        filled = np.flatnonzero(np.diff(self.offsets))
+        edges = self.buffer[np.concatenate([self.offsets[filled], self.offsets[filled + 1] - 1])]
+        is_ascii = self.buffer[: self.offsets[-1]].max(initial=0) < 128
+        return bool(is_ascii and edges.min(initial=127) > ord(" "))
 
     def each(self) -> Iterator[str]:
         """The texts one by one, for a caller that may not want them all."""

@@ -67,7 +67,7 @@ class TextColumn:
         spelled: dict[int, Spelled] = {}
         given = self.conventions.options.missing
         if given:
-            marked = self.words.positions_of(given)
+            marked = self.words.texts.among([mark.strip() for mark in given])
             plain.forms[marked], plain.values[marked] = numbers.EMPTY, np.nan
             seen = int(np.bitwise_or.reduce(plain.forms))
         if seen & numbers.OTHER:

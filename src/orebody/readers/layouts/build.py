@@ -1,0 +1,103 @@
+"""From sheets to baskets: plan, read the columns, filter, make each row's items, join the rows."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+
+from orebody.data.baskets import Baskets
+from orebody.data.errors import InputError
+from orebody.data.reading import quoted
+from orebody.readers import fields, sources
+from orebody.readers.assemble import assemble
+from orebody.readers.cells import Cells, grouped, side_by_side
+from orebody.readers.frame import LINE, Frame, Sheet, concatenate
+from orebody.readers.layouts import lists
+from orebody.readers.layouts.columns import DEFAULT_BINS, ColumnItems
+from orebody.readers.layouts.guess import guess_layout
+from orebody.readers.layouts.keys import basket_of_rows
+from orebody.readers.layouts.plan import Plan, plan_for
+from orebody.readers.options import Options
+from orebody.runtime.job import Job
+from orebody.runtime.resources import Resources
+
+_LONG_WORK = 1_000_000
+
+
+def baskets_of(sheets: Iterator[Sheet], options: Options, resources: Resources) -> Baskets:
+    """The baskets of one or more sheets. The first decides the layout of all."""
+    first = next(sheets)
+    plan = plan_for(first, options.layout or guess_layout(first, options), options)
+    if plan.layout == "lines":
+        later = ((sheet, plan_for(sheet, "lines", options)) for sheet in sheets)
+        frames = [_read_lines(*pair, options) for pair in chain([(first, plan)], later)]
+        frame = sources.filtered(concatenate(frames), options.where)
+    else:
+        every_column = plan.layout in ("onehot", "table")
+        wanted, as_labels = [*plan.keys, *plan.items], plan.layout != "table"
+        frame = sources.read_all(
+            first, plan.heading, sheets, wanted, options, as_labels, every_column
+        )
+    if frame.reading.format and not frame.reading.rows:
+        raise InputError(f"{frame.reading.source} has no rows of data.")
+
+    def build() -> Baskets:
+        return _build(frame, first, plan, options, resources)
+
+    if frame.n_rows * len(frame.columns) < _LONG_WORK or plan.split:
+        return build()
+    with Job(resources, "Making baskets") as job:
+        return job.run(build)
+
+
+def _read_lines(sheet: Sheet, plan: Plan, options: Options) -> Frame:
+    conditions = sources.condition_columns(options.where, plan.heading.names)
+    wanted = list(dict.fromkeys([*plan.keys, *conditions]))
+    frame = sheet.lines(plan.heading, [*wanted, *filter(None, [plan.lead])], plan.items)
+    if plan.lead:
+        _check_ids(frame, plan.lead)
+    columns = {name: frame.columns[name] for name in (*wanted, LINE)}
+    return replace(frame, columns=columns, reading=frame.reading.noting(*plan.notes))
+
+
+def _check_ids(frame: Frame, name: str) -> None:
+    """The first rows each began with an id of their own. Refuse if the rest do not."""
+    with_ids, _, n_baskets = basket_of_rows(frame, [name])
+    if not n_baskets == with_ids.n_rows == frame.n_rows:
+        raise InputError(
+            f"The rows of {frame.reading.source} start with an id, but some repeat one or lack "
+            f"one. Pass `basket={quoted(name)}` to join the rows that have the same id, or "
+            f"`ignore={quoted(name)}` to take each row as a basket."
+        )
+
+
+def _build(
+    frame: Frame, sheet: Sheet, plan: Plan, options: Options, resources: Resources
+) -> Baskets:
+    if plan.keys:
+        frame, baskets, n_baskets = basket_of_rows(frame, plan.keys)
+    used, notes, no_items = [*plan.keys, *plan.items], plan.notes, options.missing
+    if plan.layout == "lines":
+        cells, used = frame.columns[LINE], used * (plan.heading.header is not False)
+    elif plan.layout in ("onehot", "table"):
+        made = ColumnItems(frame, sources.labelled_columns(sheet, plan.heading.names, options))
+        if plan.layout == "onehot":
+            cells = made.onehot(plan.items, sheet.item_labels(plan.items))
+        else:
+            cells = made.table(plan.items, options.bins or DEFAULT_BINS)
+        used, notes, no_items = [n for n in used if n not in made.ids], (*notes, *made.notes), None
+    else:
+        parts = [_items_of(frame, name, plan, resources) for name in plan.items]
+        cells = side_by_side(parts, frame.n_rows)
+    if options.stop_words:
+        no_items = (*(no_items or ()), *lists.stop_words(options.stop_words, resources))
+    if plan.keys:
+        cells = grouped(cells, baskets, n_baskets)
+    summary = plan.describe(frame.n_rows, len(used) - len(plan.keys))
+    reading = replace(frame.reading, layout=plan.layout, columns=tuple(used), summary=summary)
+    return assemble(cells, reading.noting(*notes), no_items)
+
+
+def _items_of(frame: Frame, name: str, plan: Plan, resources: Resources) -> Cells:
+    if plan.split and not fields.is_list(frame.columns[name]):
+        return lists.split_cells(frame, name, plan.split, resources)
+    return fields.as_cells(frame.columns[name], name, frame.n_rows)

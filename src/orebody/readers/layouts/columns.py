@@ -1,0 +1,191 @@
+"""The layouts in which columns name the items: one-hot, and a plain table as `column=value`."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from orebody.data.arrays import Longs
+from orebody.data.errors import InputError
+from orebody.data.reading import listed, quoted
+from orebody.data.table import NO_CODE, Column
+from orebody.readers import fields
+from orebody.readers.cells import Cells, from_occurrences, side_by_side
+from orebody.readers.columns import as_category
+from orebody.readers.frame import Frame
+from orebody.readers.values.marks import FLAGS
+from orebody.readers.values.numbers import is_code, read_spelled
+
+DEFAULT_BINS = 4
+
+_SURE_ROWS = 12
+_ID_NAME = re.compile(
+    r"(?i:tid|(?:order|invoice|basket|transaction|customer|receipt|user|row)?[ _]?(?:id|no|number)"
+    r"|order|invoice|basket|transaction|customer|receipt|.*[ _]id)|.*[a-z]I[Dd]"
+)
+
+
+def is_id_name(name: str) -> bool:
+    return bool(_ID_NAME.fullmatch(name))
+
+
+@dataclass
+class ColumnItems:
+    """Makes items of a frame's columns. `labelled` are those known to hold labels."""
+
+    frame: Frame
+    labelled: Collection[str]
+    notes: list[str] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list)
+
+    def onehot(self, names: Sequence[str], labels: Sequence[Any]) -> Cells:
+        """Each column is the item with its label, in the rows where it is true or above 0.
+
+        A column of other labels gives `column=value`, and one that is a row's id gives nothing.
+        """
+        rows, items, valued = [], [], []
+        for name, label in zip(names, labels, strict=True):
+            column = self._amounts(name)
+            if self._is_id(name, column):
+                self.ids.append(name)
+            elif column.kind == "category":
+                valued.append(name)
+            else:
+                present = column.values > 0
+                rows.append(
+                    np.flatnonzero(present) if column.rows is None else column.rows[present]
+                )
+                items.append(label)
+        if self.ids:
+            self.notes.append(f"Left out {listed(self.ids)}, which only identifies each row.")
+        if valued:
+            self.notes.append(f"The labels in {listed(valued)} gave items such as column=value.")
+        parts = [self._values(name, self._amounts(name)) for name in valued]
+        n_rows = self.frame.n_rows
+        return side_by_side([from_occurrences(rows, items, n_rows), *parts], n_rows)
+
+    def _amounts(self, name: str) -> Column:
+        """A one-hot column as numbers, or as a category if it is not one."""
+        if not fields.is_text(self.frame.columns[name]):
+            column, _ = self.frame.typed(name)
+            return column if column.kind in ("number", "integer", "boolean") else self._labels(name)
+        text = self.frame.text(name)
+        codes, texts = text.words.encoded()
+        cells = [cell.strip() for cell in texts.decode()]
+        is_missing = self.frame.conventions.marks.is_missing_value
+        flags = FLAGS | {name.casefold(): True}
+        amounts = [np.nan if is_missing(cell) else flags.get(cell.casefold()) for cell in cells]
+        if None in amounts and (name in self.labelled or any(map(is_code, cells))):
+            return self._labels(name)
+        for position, cell in enumerate(cells):
+            if amounts[position] is None:  # Either decimal mark gives the same sign.
+                amounts[position] = next(iter(read_spelled(cell).under.values()), None)
+        if None not in amounts:
+            return Column("number", np.array(amounts, float).take(codes))
+        known = np.array([amount is not None and amount == amount for amount in amounts])
+        strays = np.array([amount is None for amount in amounts])
+        if known[codes].sum() < strays[codes].sum():
+            return self._labels(name)
+        row = int(np.argmax(strays[codes]))
+        raise InputError(
+            f"The column {quoted(name)} has {quoted(cells[codes[row]])} at "
+            f"{self.frame.reading.places.name(row)} of {self.frame.reading.source}, which is not "
+            "yes, no or a quantity. Correct it, or pass `missing=`; if the column is no item, "
+            f"pass `ignore={quoted(name)}`."
+        )
+
+    def _labels(self, name: str) -> Column:
+        return self.frame.text(name).category()
+
+    def _is_id(self, name: str, column: Column) -> bool:
+        n_rows, values = self.frame.n_rows, column.values
+        if column.rows is not None or n_rows < 2:
+            return False
+        if column.labels is not None:
+            is_distinct = len(column.labels) == n_rows and name not in self.labelled
+        elif not values.max() > 1:
+            return False
+        else:
+            top = values[:_SURE_ROWS]
+            whole = len(np.unique(top)) == len(top) and bool((values % 1 == 0).all())
+            is_distinct = whole and len(np.unique(values)) == n_rows
+        if is_distinct and (n_rows >= _SURE_ROWS or is_id_name(name) or column.labels is not None):
+            return True
+        never_absent = (values > 0).all() and values.max() > 1
+        if is_id_name(name) and (column.labels is not None or never_absent):
+            raise InputError(
+                f"The column {quoted(name)} looks like an id, and has repeats. Pass "
+                f"`basket={quoted(name)}` to join its rows, or `ignore={quoted(name)}`."
+            )
+        return False
+
+    def table(self, names: Sequence[str], bins: int) -> Cells:
+        """Each cell is the item `column=value`. Numbers and dates are first cut into ranges."""
+        parts, cut = [], []
+        for name in names:
+            if name in self.labelled:
+                column, notes = self.frame.typed(name, "category")
+            else:
+                column, notes = self.frame.typed(name)
+            self.notes += notes
+            column = column.dense(self.frame.n_rows)
+            if column.kind not in ("category", "boolean") and (ranges := _ranges(column, bins)):
+                column = ranges
+                cut.append(name)
+            parts.append(self._values(name, as_category(column, self.frame.n_rows)))
+        if cut:
+            self.notes.append(
+                f"Cut {listed(cut)} into at most {bins} ranges of about as many rows each. "
+                "`bins=` sets how many, and `categorical=` keeps a column's values."
+            )
+        return side_by_side(parts, self.frame.n_rows)
+
+    def _values(self, name: str, column: Column) -> Cells:
+        assert column.labels is not None
+        shown = (_shown(label) for label in column.labels.tolist())
+        labels = [None, *(f"{name}={value}" if value else None for value in shown)]
+        return Cells(np.arange(self.frame.n_rows + 1), column.values - NO_CODE, labels)
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
+
+
+def _ranges(column: Column, bins: int) -> Column | None:
+    """A column as ranges such as "[17,28)", or None if it has no more values than `bins`.
+
+    Each range starts at a value that occurs, and takes about an equal share of the rows that
+    are left, so that one very common value does not use up the others' ranges.
+    """
+    missing = column.is_missing()
+    distinct, counts = np.unique(column.values[~missing], return_counts=True)
+    if len(distinct) <= bins:
+        return None
+    firsts = _first_values(counts.cumsum(), bins)
+    edges = as_category(column._replace(values=distinct[[*firsts, -1]]), len(firsts) + 1)
+    assert edges.labels is not None
+    shown = [_shown(edge) for edge in edges.labels[edges.values].tolist()]
+    labels = [f"[{low},{high})" for low, high in pairwise(shown)]
+    labels[-1] = labels[-1][:-1] + "]"
+    codes = np.searchsorted(distinct[firsts], column.values, "right").astype(np.int32) - 1
+    codes[missing] = NO_CODE
+    return Column("category", codes, np.array(labels, object))
+
+
+def _first_values(rows_up_to: Longs, bins: int) -> list[int]:
+    """The position of each range's first value, given how many rows there are up to each value."""
+    firsts, done = [0], 0
+    for bins_left in range(bins, 1, -1):
+        last = int(np.searchsorted(rows_up_to, done + (rows_up_to[-1] - done) / bins_left))
+        if last + 1 == len(rows_up_to):
+            last -= 1
+        if last < firsts[-1]:
+            break
+        firsts.append(last + 1)
+        done = rows_up_to[last]
+    return firsts

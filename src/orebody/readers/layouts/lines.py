@@ -1,0 +1,138 @@
+"""One basket to a line: finding the header and the id that may stand around the items."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal
+
+from orebody.data.errors import InputError
+from orebody.data.reading import listed
+from orebody.readers.heading import Head, Heading, Row, counts_up, filled_width, is_number
+from orebody.readers.names import default_name, distinct_names, match_columns
+from orebody.readers.options import Options
+
+Lead = Literal["id", "size"]
+
+_MOST_TITLE_ROWS = 10
+_SURE_ROWS = 10
+_NUMBERED = re.compile(r"(\D*)(\d{1,18})")
+_CODE = re.compile(r"(\D*)\d[\d\W]*")
+_ID_NAME = re.compile(r"(?i:(tid|id|transaction|basket|order)[ _]?(id|no|number)?)")
+
+
+def lines_heading(head: Head, options: Options) -> Heading:
+    """Take the first rows as baskets, under whatever title and header they have."""
+    start = 0 if options.skip is not None else _count_titles(head)
+    top, below = head.rows[start], head.rows[start + 1 :]
+    header = _is_header(top, below, options) if options.header is None else options.header
+    body = below if header else head.rows[start:]
+    names = list(options.names or (top if header else ()))
+    names += [""] * (max(map(len, body), default=0) - len(names))
+    return Heading(
+        names=distinct_names(names),
+        header=header,
+        first_line=head.line_of(start + header),
+        body=body,
+        titles=tuple(head.lines[:start]),
+        top=top if header else (),
+    )
+
+
+def _count_titles(head: Head) -> int:
+    """Rows of words above rows of numbers are a title; so are phrases set off by a blank line."""
+    rows = head.rows
+    numeric = [
+        all(cell.isdecimal() for cell in row if cell) for row in rows[: 2 * _MOST_TITLE_ROWS]
+    ]
+    if True in numeric and all(numeric[(start := numeric.index(True)) :]):
+        is_header = start == 1 and len(rows[0]) == max(map(len, rows))
+        return start if len(numeric) - start >= max(3, start) and not is_header else 0
+    gaps = [row for row in range(1, len(rows)) if head.follows_blank(row)]
+    if not gaps or gaps[-1] > min(_MOST_TITLE_ROWS, len(rows) - 2):
+        return 0
+    above, below = rows[: gaps[-1]], {cell for row in rows[gaps[-1] :] for cell in row if cell}
+    for row in above:
+        is_phrase = " " in row[0] or ":" in row[0] or row[0][:1].isupper()
+        if not is_phrase or filled_width(row) > 2 or below.intersection(row):
+            return 0
+    return gaps[-1]
+
+
+def _is_header(top: Row, below: Sequence[Row], options: Options) -> bool:
+    """Whether the top row is beyond doubt no basket."""
+    named = options.names or options.named_columns
+    if named and len(match_columns(named, top)) == len(set(named)):
+        return True
+    cells = {cell for row in below for cell in row if cell}
+    if not cells or (cells.intersection(top) and not counts_up(top[1:])):
+        return False
+    if _ID_NAME.fullmatch(top[0]) or (len(top) == 1 and top[0].casefold() in ("item", "items")):
+        return True
+    if all(map(is_number, cells)):
+        return len(below) > 1 and not any(map(is_number, top))
+    if len(below) > 2 and not top[0].isdecimal() and all(row[0].isdecimal() for row in below):
+        return True
+    # Such as "Item 1, Item 2, Item 3", or the 0, 1, 2 that pandas writes.
+    numbered = [_NUMBERED.fullmatch(cell) for cell in top[len(top) > 2 :]]
+    found = [parts for parts in numbered if parts]
+    return (
+        len(top) >= max(map(len, below))
+        and len(found) == len(numbered) > 1
+        and len({parts[1] for parts in found}) == 1
+        and counts_up([parts[2] for parts in found])
+        and int(found[0][2]) <= 2
+        and not all(cell.startswith(found[0][1]) and _NUMBERED.fullmatch(cell) for cell in cells)
+    )
+
+
+def check_header(heading: Heading, line: int, source: str) -> None:
+    """Refuse to take as a basket a top row that is wide, and has nothing that others have."""
+    top, *below = heading.body
+    counts = Counter(cell for row in below for cell in set(row) if cell)
+    if len(top) > 1 and filled_width(top) < max(map(filled_width, below), default=0):
+        return
+    repeated = sum(count for count in counts.values() if count > 1)
+    if repeated >= max(4, 0.8 * counts.total()) and not any(cell in counts for cell in top):
+        raise InputError(
+            f"Line {line} of {source} could be a header or a basket: {listed(top, 5)}. "
+            "Pass `header=True` or `header=False`."
+        )
+
+
+def leading_column(heading: Heading, options: Options, source: str) -> Lead | None:
+    """What the first cell of each row is, if it is no item: the basket's id, or its size.
+
+    Where that is in doubt, it is an item only if the user has said that the layout is lines.
+    """
+    rows = heading.body
+    if options.basket or options.columns or options.ignore == () or len(rows) < 2:
+        return None
+    if options.ignore and match_columns(options.ignore, heading.names[:1]):
+        return None
+    firsts = [row[0] for row in rows]
+    if heading.top[:1] and _ID_NAME.fullmatch(heading.top[0]) and len(set(firsts)) == len(rows):
+        return "id"
+    codes = [_CODE.fullmatch(cell) for cell in firsts]
+    prefixes = {code[1] if code else None for code in codes}
+    rest = {cell for row in rows for cell in row[1:] if cell}
+    if len(prefixes) > 1 or (prefix := prefixes.pop()) is None or not rest:
+        return None
+    alike = sum(code[1] == prefix for code in map(_CODE.fullmatch, rest) if code)
+    is_size = all(row[0] == str(len(row) - row.count("") - 1) for row in rows)
+    if 2 * alike <= len(rest):
+        if is_size and len(set(firsts)) > 1 and not counts_up(firsts):
+            return "size"
+        if len(set(firsts)) == len(rows) and (len(rows) > 2 or counts_up(firsts)):
+            return "id"
+        if len(rows) == 2:
+            return None
+    elif len(rows) < _SURE_ROWS or not (counts_up(firsts) or (is_size and len(set(firsts)) > 1)):
+        return None
+    if options.layout is None:
+        name = heading.names[0] if heading.names else default_name(0)
+        raise InputError(
+            f"Each line of {source} starts with a number or a code, which could be an id or an "
+            f'item. Pass `basket="{name}"` if it identifies the basket, `ignore="{name}"` to '
+            'leave it out, or `layout="lines"` if it is an item.'
+        )
+    return None
