@@ -1,7 +1,7 @@
 """The last step of every layout: from rows of cells to `Baskets`."""
 
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import repeat
@@ -73,7 +73,7 @@ def _cleaned(labels: Sequence[Any]) -> Sequence[Any]:
     kinds = set(map(type, labels))
     if str not in kinds:
         return labels
-    if kinds == {str} and "".join(labels).isascii():
+    if kinds == {str} and unicodedata.is_normalized("NFC", " ".join(labels)):
         return list(map(str.strip, labels))
     return ["" if label is None else clean_label(str(label)) for label in labels]
 
@@ -108,14 +108,16 @@ def _summarised(reading: Reading, items: Sequence[Any], rows: Rows) -> Reading:
 def case_notes(labels: Sequence[str], what: str) -> list[str]:
     """A note on the labels that differ only in letter case, if there are any."""
     joined = "".join(labels)
-    if joined in (joined.lower(), joined.upper()) or (
-        len(set(map(str.casefold, labels))) == len(labels)
-    ):
+    if joined.isascii() and joined in (joined.lower(), joined.upper()):
         return []
-    spellings = defaultdict(list)
-    for label in labels:
-        spellings[label.casefold()].append(label)
-    groups = [group for group in spellings.values() if len(group) > 1]
+    folded = list(map(str.lower, labels))
+    if len(set(folded)) == len(folded):
+        return []
+    counts, spellings = Counter(folded), defaultdict(list)
+    for label, lower in zip(labels, folded, strict=True):
+        if counts[lower] > 1:
+            spellings[lower].append(label)
+    groups = list(spellings.values())
     shown = "; ".join(" and ".join(map(quoted, group[:3])) for group in groups[:_MOST_PAIRS_SHOWN])
     more = f"; and {len(groups) - _MOST_PAIRS_SHOWN:,} more" * (len(groups) > _MOST_PAIRS_SHOWN)
     return [f"{what} that differ only in letter case are kept apart: {shown}{more}."]

@@ -11,7 +11,7 @@ from orebody.data.reading import quoted
 from orebody.data.table import Column
 from orebody.readers import cells
 from orebody.readers.cells import Cells
-from orebody.readers.text.spans import Encoded, Packed, encode, join, merge, packed_of
+from orebody.readers.text.spans import Encoded, Packed, encode, join, merge, packed_of, translated
 
 
 class Words(NamedTuple):
@@ -33,7 +33,7 @@ class Words(NamedTuple):
 
     def spread(self, values: Any) -> Any:
         """A value for each row, from one for each text."""
-        return values if self.codes is None else values.take(self.codes)
+        return values if self.codes is None else translated(self.codes, values)
 
     def text(self, position: int) -> str:
         return self.texts.take(np.array([position])).decode()[0]

@@ -2,12 +2,10 @@
 
 import codecs
 import glob
-import gzip
 import io
 import mmap
 import os
 import sys
-import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
@@ -23,6 +21,7 @@ FileSource = str | os.PathLike[str] | IO[Any]
 STANDARD_INPUT = "-"
 
 _BLOCK_BYTES = 4_000_000
+_MAPPED_BYTES = 500_000
 _HEAD_BYTES = 8192
 _GZIP_MARK = b"\x1f\x8b"
 
@@ -45,7 +44,7 @@ class File:
     def decode(self, begin: int = 0, end: int | None = None) -> str:
         """Some whole lines of a file that `as_utf8` gave."""
         try:
-            return self.content[begin:end].decode()
+            return str(memoryview(self.content)[begin:end], "utf-8")
         except UnicodeDecodeError as error:
             raise _undecodable(self.name, self.line_at(begin + error.start), error) from None
 
@@ -125,9 +124,9 @@ def load(source: FileSource, resources: Resources) -> File:
         else:
             content = _drain(name, source, resources)
         if content[:2] == _GZIP_MARK:
-            content = _drain(name, gzip.GzipFile(fileobj=io.BytesIO(content)), resources)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{name} is a damaged gzip file: {error}.") from None
+            content = _unzip(name, content, resources)
+    except InputError:
+        raise
     except FileNotFoundError:
         raise InputError(f"There is no file {name}.{_nearest_file(Path(name))}") from None
     except IsADirectoryError:
@@ -157,12 +156,21 @@ def _nearest_file(path: Path) -> str:
 
 def _map(name: str, path: Path, resources: Resources) -> Content:
     with path.open("rb") as file:
-        if os.fstat(file.fileno()).st_size > _BLOCK_BYTES:
+        if os.fstat(file.fileno()).st_size > _MAPPED_BYTES:
             return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         return _drain(name, file, resources)
 
 
-def _drain(name: str, stream: IO[Any] | gzip.GzipFile, resources: Resources) -> Content:
+def _unzip(name: str, content: Content, resources: Resources) -> Content:
+    from isal import igzip, isal_zlib  # More than twice as fast as the standard library's.
+
+    try:
+        return _drain(name, igzip.open(io.BytesIO(content)), resources)
+    except (OSError, EOFError, isal_zlib.error) as error:
+        raise InputError(f"{name} is a damaged gzip file: {error}.") from None
+
+
+def _drain(name: str, stream: IO[Any], resources: Resources) -> Content:
     """All of a stream, in blocks, so that a line or a file without end is refused early."""
     content = bytearray()
     line_bytes = 0

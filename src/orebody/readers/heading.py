@@ -4,7 +4,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from orebody.data.errors import InputError
@@ -19,7 +19,7 @@ Row = Sequence[str]
 
 _MOST_TITLE_ROWS = 20
 _VOTING_COLUMNS = 60
-_VOTING_ROWS = 60
+_VOTING_ROWS = 20
 _YEARS = range(1900, 2100)
 _NUMBER = re.compile(r"[^\w]*\d[\d\W]*(?:[eET][\d\W]+Z?)?")
 _DIGIT = re.compile(r"\d")
@@ -140,7 +140,7 @@ def _column_names(top: Row, body: Sequence[Row]) -> list[str]:
     names = [" ".join(name.split()) for name in top]
     if body and all(filled_width(row) == len(top) + 1 for row in body):
         return ["", *names] if len({row[0] for row in body}) == len(body) > 1 else names
-    return names[: max(map(filled_width, [top, *body]))]
+    return names if top[-1] else names[: max(map(filled_width, [top, *body]))]
 
 
 def _count_titles(head: Head) -> int:
@@ -175,9 +175,9 @@ def _votes(top: Row, below: Sequence[Row]) -> tuple[int, int]:
     """In how many columns the top cell is unlike the rest, and in how many it is like them."""
     unlike = alike = 0
     below = [row for row in below if row != top]
+    columns = zip_longest(*below, fillvalue="")
     only_names = not any(cell.casefold() in FLAGS for cell in top)
-    for position, cell in enumerate(top[:_VOTING_COLUMNS]):
-        column = [row[position] for row in below if position < len(row)]
+    for cell, column in zip(top[:_VOTING_COLUMNS], columns, strict=False):
         values = [value for value in set(column[:_VOTING_ROWS]) if not _is_missing(value)]
         if _is_missing(cell) or not values:
             continue

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from orebody.readers.frame import Frame
 
 _MATRIX_READING = Reading("the array", "table")
-_THREADED_ROWS = 20_000
+_THREADED_ROWS = 100_000
 
 
 def read_table(

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from orebody.data.arrays import Bools, Longs
+from orebody.data.arrays import Bools, Ints, Longs
 from orebody.data.errors import InputError
 from orebody.data.reading import Places, Reading
 from orebody.data.text import counted
@@ -20,7 +20,6 @@ from orebody.readers.frame import LINE, Frame
 from orebody.readers.heading import Head, Heading, is_number, renamed, table_heading
 from orebody.readers.options import Options
 from orebody.readers.text.scan import (
-    PART_BYTES,
     Block,
     Scan,
     check_quote,
@@ -30,7 +29,7 @@ from orebody.readers.text.scan import (
     tokenize,
 )
 from orebody.readers.text.separator import find_separator, head_end, separator_doubt
-from orebody.readers.text.spans import encode, join, merge, pack
+from orebody.readers.text.spans import Encoded, Packed, join, merge
 from orebody.readers.text.tokenizer import WHOLE
 from orebody.readers.values.conventions import Conventions
 from orebody.readers.values.marks import MissingMarks
@@ -41,13 +40,21 @@ HEAD_ROWS = 200
 
 _HEAD_CELLS = 20_000
 _FIMI_HEAD_ROWS = 20
-_PART_BYTES_A_COLUMN = 20_000
-_MOST_PART_BYTES = 32_000_000
+_PART_BYTES_A_COLUMN = 10_000
+_THREADED_ROWS = 100_000
 _STAND_IN = "\x1f"
 _SEPARATOR_LINE = re.compile(rb'"?sep=([^\r\n"])"?\1*[\r\n]+')
 _FIMI = re.compile(rb"[\d\s]*")
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _TABLE_SUFFIXES = (".csv", ".tsv")
+
+
+class _Harvest(NamedTuple):
+    """What is kept of one block."""
+
+    columns: list[Any]
+    cells: Encoded | None = None
+    last_row: Packed | None = None
 
 
 @dataclass(frozen=True)
@@ -83,7 +90,7 @@ class TextSheet:
             if len(block.marks.lines):
                 most = _FIMI_HEAD_ROWS if self.reading.format == "FIMI" else HEAD_ROWS
                 fitting = int(np.searchsorted(block.marks.starts, _HEAD_CELLS))
-                rows = block.rows(0, min(most, max(fitting, 5)))
+                rows = block.first_rows(min(most, max(fitting, 5)))
                 return Head(rows, (block.marks.lines[: len(rows)] + line).tolist(), self.names)
             begin, line = end, line + block.n_lines
         skipped = f" below line {self.options.skip}" if self.options.skip else ""
@@ -100,8 +107,8 @@ class TextSheet:
 
     def frame(self, heading: Heading, wanted: Sequence[str], as_labels: bool) -> Frame:
         frame, found = self._read(heading, wanted, as_labels)
-        last_row = next((last[0] for _, _, last in reversed(found.harvests) if last), ())
-        totals = self._is_totals(heading, last_row)
+        last_rows = [harvest.last_row for harvest in found.harvests if harvest.last_row]
+        totals = bool(last_rows) and self._is_totals(heading, last_rows[-1].decode())
         rows = slice(0, frame.n_rows - totals)
         self._check_widths(heading, frame.reading, found.widths[rows], found.filled[rows])
         if totals:
@@ -112,7 +119,7 @@ class TextSheet:
         chosen = set(items)
         kept = np.array([*(name in chosen for name in heading.names), not self.options.columns])
         frame, found = self._read(heading, wanted, True, kept)
-        codes, texts = merge([cells for _, cells, _ in found.harvests])
+        codes, texts = merge([harvest.cells for harvest in found.harvests if harvest.cells])
         limits.check_items(len(texts.offsets) - 1)
         labels = self.relabel(texts.decode())
         if self.options.sep is None and self.reading.separator in (" ", None):
@@ -122,28 +129,28 @@ class TextSheet:
 
     def _read(
         self, heading: Heading, wanted: Sequence[str], as_labels: bool, kept: Bools | None = None
-    ) -> tuple[Frame, Scan[Any]]:
+    ) -> tuple[Frame, Scan[_Harvest]]:
         """The wanted columns, and, if there is `kept`, each block's cells in those columns."""
+        wanted = list(dict.fromkeys(wanted))
         position_of = {name: position for position, name in enumerate(heading.names)}
-        positions = [position_of[name] for name in wanted]
-        keeps = [encode if as_labels or _repeats(heading.column(at)) else pack for at in positions]
+        positions = np.array([position_of[name] for name in wanted], np.int64)
+        encoded = np.ones(len(wanted), bool) if as_labels else _repeating(heading)[positions]
 
-        def harvest(block: Block) -> tuple[list[Any], Any, list[list[str]]]:
-            columns = [keep(block.column(at)) for keep, at in zip(keeps, positions, strict=True)]
-            if kept is not None:
-                return columns, block.cells(None if kept.all() else kept), []
-            n_rows = len(block.marks.lines)
-            return columns, None, block.rows(n_rows - 1, n_rows) if n_rows else []
+        def harvest(block: Block) -> _Harvest:
+            columns = block.columns(positions, encoded)
+            if kept is None:
+                return _Harvest(columns, last_row=block.last_row())
+            return _Harvest(columns, cells=block.cells(None if kept.all() else kept))
 
-        size = min(max(PART_BYTES, _PART_BYTES_A_COLUMN * len(wanted)), _MOST_PART_BYTES)
-        found = scan(self.file, self.separator, harvest, self.resources, heading.first_line, size)
+        least = _PART_BYTES_A_COLUMN * len(wanted)
+        found = scan(self.file, self.separator, harvest, self.resources, heading.first_line, least)
 
         def gather(index: int) -> Words:
-            parts = [columns[index] for columns, _, _ in found.harvests]
-            return Words(*merge(parts)) if keeps[index] is encode else Words(None, join(parts))
+            parts = [harvest.columns[index] for harvest in found.harvests]
+            return Words(*merge(parts)) if encoded[index] else Words(None, join(parts))
 
         with Job(self.resources, f"Reading {self.file.name}") as job:
-            run = job.map if len(found.harvests) > 1 else map
+            run = job.map if len(found.lines) > _THREADED_ROWS else map
             columns = dict(zip(wanted, run(gather, range(len(wanted))), strict=True))
         conventions = Conventions(self.options, self.reading.separator, heading.body)
         reading = self._reading(heading, found.lines)
@@ -156,9 +163,7 @@ class TextSheet:
         reading = reading.leaving_out("above the data", range(len(heading.titles)))
         return replace(reading, places=Places(unit, self.renumber(lines))).noting(*heading.notes)
 
-    def _check_widths(
-        self, heading: Heading, reading: Reading, widths: Longs, filled: Longs
-    ) -> None:
+    def _check_widths(self, heading: Heading, reading: Reading, widths: Ints, filled: Ints) -> None:
         """Refuse a row with too few cells, or with something in a cell past the last column."""
         width = len(heading.names)
         if not len(widths) or (widths.min() >= width and filled.max() <= width):
@@ -178,7 +183,9 @@ class TextSheet:
 
     def _is_totals(self, heading: Heading, row: Sequence[str]) -> bool:
         """Whether the last row says "Total", and has only numbers, one of them its column's sum."""
-        cells = [(at, cell) for at, cell in enumerate(row[: len(heading.names)]) if cell]
+        cells = [
+            (at, cell.strip()) for at, cell in enumerate(row[: len(heading.names)]) if cell.strip()
+        ]
         if not cells or not _TOTAL.fullmatch(cells[0][1]):
             return False
         if not all(is_number(cell) for _, cell in cells[1:]):
@@ -201,12 +208,16 @@ class TextSheet:
                     raise separator_doubt(self.file, self.separator, mark)
 
 
-def _repeats(cells: Sequence[str]) -> bool:
-    """Whether a column is best kept as its distinct cells: it has few, or it is not of numbers."""
-    distinct = set(cells)
-    if 3 * len(distinct) <= 2 * len(cells):
-        return True
-    return not all(is_number(cell) or MissingMarks().is_missing_value(cell) for cell in cells[:4])
+def _repeating(heading: Heading) -> Bools:
+    """Which columns are best kept as their distinct cells: those with few, or not of numbers."""
+    is_missing = MissingMarks().is_missing_value
+    repeating = np.ones(len(heading.names), bool)
+    for position, cells in zip(
+        range(len(repeating)), zip(*heading.body, strict=False), strict=False
+    ):
+        if 3 * len(set(cells)) > 2 * len(cells):
+            repeating[position] = not all(is_number(cell) or is_missing(cell) for cell in cells[:3])
+    return repeating
 
 
 def _without_repeated_headers(frame: Frame, heading: Heading) -> Frame:

@@ -7,26 +7,28 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from orebody.data.arrays import Bools, Bytes, Longs
+from orebody.data.arrays import Bools, Bytes, Ints, Longs
 from orebody.data.errors import InputError
 from orebody.readers import limits
 from orebody.readers.files import File
+from orebody.readers.text.picking import pick_columns
 from orebody.readers.text.primitives import PADDING
-from orebody.readers.text.spans import Encoded, Spans, encode
+from orebody.readers.text.scratch import Scratch
+from orebody.readers.text.spans import Encoded, Packed, Spans, encode, pack
 from orebody.readers.text.tokenizer import (
     LINE_FEED,
     STRAY_QUOTE,
     WHOLE,
     Marks,
     find_cells,
-    pick_column,
 )
 from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
 
 Harvest = TypeVar("Harvest")
 
-PART_BYTES = 1_000_000
+PART_BYTES = 2_000_000
+_LEAST_PART_BYTES = 250_000
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Block:
     outcome: int
     end: int
     n_lines: int
+    scratch: Scratch
 
     def cells(self, kept: Bools | None = None) -> Encoded:
         """Every cell, row after row. Those of columns that are not `kept` are made empty.
@@ -50,20 +53,22 @@ class Block:
             ends = np.where(kept.take(columns, mode="clip"), ends, begins)
         return encode(Spans(self.buffer, begins, ends))
 
-    def column(self, column: int) -> Spans:
-        begins, ends = np.empty((2, len(self.marks.lines)), np.int32)
-        pick_column(self.buffer, self.marks, column, begins, ends)
-        return Spans(self.buffer, begins, ends)
+    def columns(self, positions: Longs, encoded: Bools) -> list[Encoded | Packed]:
+        return pick_columns(self.buffer, self.marks, positions, encoded, self.scratch)
 
-    def rows(self, begin: int, end: int) -> list[list[str]]:
-        """Some rows, with their cells trimmed."""
-        starts = self.marks.starts[begin : end + 1]
-        wanted = slice(starts[0], starts[-1])
-        codes, texts = encode(
-            Spans(self.buffer, self.marks.begins[wanted], self.marks.ends[wanted])
-        )
-        cells = np.array([text.strip() for text in texts.decode()], object)[codes].tolist()
-        return [cells[start:stop] for start, stop in pairwise((starts - starts[0]).tolist())]
+    def first_rows(self, n_rows: int) -> list[list[str]]:
+        """The first rows, with their cells trimmed."""
+        starts = self.marks.starts[: n_rows + 1].tolist()
+        begins, ends = self.marks.begins[: starts[-1]], self.marks.ends[: starts[-1]]
+        codes, texts = encode(Spans(self.buffer, begins, ends))
+        cells = np.array(list(map(str.strip, texts.decode())), object)[codes].tolist()
+        return [cells[start:stop] for start, stop in pairwise(starts)]
+
+    def last_row(self) -> Packed | None:
+        if not len(self.marks.lines):
+            return None
+        start = self.marks.starts[-2]
+        return pack(Spans(self.buffer, self.marks.begins[start:], self.marks.ends[start:]))
 
 
 class Scan(NamedTuple, Generic[Harvest]):
@@ -71,8 +76,8 @@ class Scan(NamedTuple, Generic[Harvest]):
 
     harvests: list[Harvest]
     lines: Longs
-    widths: Longs
-    filled: Longs
+    widths: Ints
+    filled: Ints
 
 
 def line_end(file: File, position: int) -> int:
@@ -91,30 +96,46 @@ def line_end(file: File, position: int) -> int:
     return len(content)
 
 
-def tokenize(file: File, separator: str, begin: int, end: int) -> Block:
+def _is_utf8(padded: Bytes) -> bool:
+    """Words of eight ASCII bytes cannot matter, unless they follow one that is not."""
+    if padded.max() < 128:
+        return True
+    words = padded[: len(padded) // 8 * 8].view(np.uint64)
+    matters = words & np.uint64(0x8080808080808080) != 0
+    matters[1:] |= matters[:-1].copy()
+    try:
+        words[matters].tobytes().decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def tokenize(
+    file: File, separator: str, begin: int, end: int, scratch: Scratch | None = None
+) -> Block:
     """The rows between two line starts."""
-    size = end - begin
-    buffer = np.empty(size + 1 + PADDING, np.uint8)
+    size, scratch = end - begin, scratch or Scratch()
+    buffer = scratch.array("text", size + 1 + PADDING, np.uint8)
     buffer[:size] = np.frombuffer(file.content, np.uint8, size, begin)
     buffer[size:] = 0
-    if buffer.max() > 127:
+    if not _is_utf8(buffer):
         file.decode(begin, end)
     if file.content[end - 1 : end] not in (b"\n", b"\r"):
         buffer[size] = LINE_FEED
         size += 1
-    marks = Marks(*np.empty((len(Marks._fields), size + 1), np.int32))
+    marks = Marks(*(scratch.array(name, size + 1, np.int32) for name in Marks._fields))
     outcome, n_rows, done, n_lines = find_cells(buffer, size, ord(separator), marks)
     n_cells = marks.starts[n_rows]
     cells = marks.begins[:n_cells], marks.ends[:n_cells]
     rows = marks.starts[: n_rows + 1], marks.filled[:n_rows], marks.lines[:n_rows]
-    return Block(buffer, Marks(*cells, *rows), outcome, min(begin + done, end), n_lines)
+    return Block(buffer, Marks(*cells, *rows), outcome, min(begin + done, end), n_lines, scratch)
 
 
 class _Part(NamedTuple, Generic[Harvest]):
     end: int
     outcome: int
     n_lines: int
-    rows: Longs
+    rows: Ints
     harvest: Harvest
 
 
@@ -124,7 +145,7 @@ def scan(
     harvest: Callable[[Block], Harvest],
     resources: Resources,
     first_line: int = 1,
-    part_bytes: int = 0,
+    least_part_bytes: int = 0,
 ) -> Scan[Harvest]:
     """Tokenize a file from a line on, and keep what `harvest` makes of each block.
 
@@ -132,30 +153,35 @@ def scan(
     Where one does, the part after it is read again from the start of the unfinished row.
     """
 
+    scratch = Scratch()
+
     def read(bounds: tuple[int, int]) -> _Part[Harvest]:
-        block = tokenize(file, separator, *bounds)
+        block = tokenize(file, separator, *bounds, scratch)
         marks = block.marks
-        rows = np.stack([marks.lines, np.diff(marks.starts), marks.filled], dtype=np.int64)
+        rows = np.stack([marks.lines, np.diff(marks.starts), marks.filled])
         job.count(1)
         return _Part(block.end, block.outcome, block.n_lines, rows, harvest(block))
 
+    n_parts = resources.threads * -(-len(file.content) // (resources.threads * PART_BYTES))
+    least = min(max(least_part_bytes, _LEAST_PART_BYTES), 16 * PART_BYTES)
+    part_bytes = max(len(file.content) // max(n_parts, 1), least)
     cuts = [line_start(file, first_line)]
     while cuts[-1] < len(file.content) or len(cuts) == 1:
-        cuts.append(line_end(file, cuts[-1] + (part_bytes or PART_BYTES)))
+        cuts.append(line_end(file, cuts[-1] + part_bytes))
     bounds = list(pairwise(cuts))
     with Job(resources, f"Reading {file.name}", len(bounds)) as job:
         parts = [read(bounds[0])] if len(bounds) == 1 else job.map(read, bounds)
-    position, line = cuts[0], first_line
+    position, line, lines = cuts[0], first_line, []
     for index, (begin, end) in enumerate(bounds):
         if begin != position:
             parts[index] = read((position, end))
         part = parts[index]
-        part.rows[0] += line
+        lines.append(np.add(part.rows[0], line, dtype=np.int64))
         position, line = part.end, line + part.n_lines
         if part.outcome != WHOLE:
             check_quote(file, part.outcome, line, end - position, last=end == cuts[-1])
-    lines, widths, filled = np.concatenate([part.rows for part in parts], axis=1)
-    return Scan([part.harvest for part in parts], lines, widths, filled)
+    widths, filled = np.concatenate([part.rows[1:] for part in parts], axis=1)
+    return Scan([part.harvest for part in parts], np.concatenate(lines), widths, filled)
 
 
 def line_start(file: File, line: int) -> int:
@@ -183,7 +209,7 @@ def line_blocks(file: File, resources: Resources) -> Iterator[tuple[int, list[st
     begin, number = 0, 1
     with Job(resources, f"Reading {file.name}", len(file.content)) as job:
         while begin < len(file.content):
-            end = line_end(file, begin + PART_BYTES)
+            end = line_end(file, begin + _LEAST_PART_BYTES)
             text = file.decode(begin, end).replace("\r\n", "\n").replace("\r", "\n")
             lines = text.removesuffix("\n").split("\n")
             yield number, lines

@@ -3,14 +3,14 @@
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from orebody.data.arrays import Bytes, Ints, Longs
 from orebody.data.errors import LimitError
 from orebody.readers.text.primitives import PADDING, load_word, store_word
-from orebody.runtime.kernel import kernel, step
+from orebody.runtime.kernel import kernel, step, subkernel
 from orebody.runtime.machine import shift_down
 from orebody.runtime.unsafe import Pointer, first
 
@@ -18,7 +18,9 @@ _SHORT = 7
 """A text of up to this many bytes is its own key, with its length in the top byte."""
 
 _LONG_MARK = -(1 << 63)
-_FIRST_SLOTS = 1 << 14
+_FEW_TEXTS = 100
+_STRIDE = 40
+_FIRST_CODES = 30_000
 _MOST_BYTES = (1 << 31) - 1
 _MULTIPLIER = int.from_bytes(os.urandom(8), signed=True) | 1
 """Drawn anew in each process, so that no file is slow to hash every time. Codes do not vary."""
@@ -76,12 +78,10 @@ class Packed(NamedTuple):
             yield str(content[begin:end], "utf-8")
 
     def decode(self) -> list[str]:
-        content = self.buffer[: self.offsets[-1]].tobytes()
-        bounds = pairwise(self.offsets.tolist())
-        if content.isascii():
-            text = content.decode()
-            return [text[begin:end] for begin, end in bounds]
-        return [content[begin:end].decode() for begin, end in bounds]
+        content = self.buffer[: self.offsets[-1]]
+        if len(self.offsets) < _FEW_TEXTS or not content.all():
+            return list(self.each())
+        return np.insert(content, self.offsets[1:-1], 0).tobytes().decode().split("\0")
 
 
 class Encoded(NamedTuple):
@@ -91,14 +91,29 @@ class Encoded(NamedTuple):
     texts: Packed
 
 
-class _HashTable(NamedTuple):
-    """Open addressing, at most a quarter full. `firsts[code]` is the first span with that code."""
+class HashTable(NamedTuple):
+    """Open addressing. A code was first given to span `firsts[code]`, and is in `slots[code]`."""
 
     keys: Longs
     codes: Ints
     firsts: Ints
+    slots: Ints
     shift: int
     multiplier: int
+
+
+def hash_table(n_codes: int) -> HashTable:
+    """An empty table with two slots or more for each of some codes."""
+    bits = (2 * n_codes + 1).bit_length()
+    keys, codes = np.zeros(1 << bits, np.int64), np.empty(1 << bits, np.int32)
+    firsts, slots = np.empty((2, n_codes), np.int32)
+    return HashTable(keys, codes, firsts, slots, 64 - bits, _MULTIPLIER)
+
+
+@step
+def empty_table(table: HashTable, n_codes: int) -> None:
+    for code in range(n_codes):
+        table.keys[table.slots[code]] = 0
 
 
 @step
@@ -109,37 +124,39 @@ def _mix(word: int, multiplier: int) -> int:
 
 @step
 def _key(text: Pointer, begin: int, length: int, multiplier: int) -> int:
-    """Never 0. Positive if it identifies the text, and negative if it is only a hash."""
+    """Never 0. Positive if it identifies the text, and negative if it is only a hash.
+
+    The first `_STRIDE` bytes are read as five words that overlap if the text is shorter, so that
+    no branch depends on the length of a usual label.
+    """
     if length <= _SHORT:
         return int(load_word(text, begin) & ((1 << 8 * length) - 1) | (length + 1) << 56)
-    digest = _mix(load_word(text, begin + length - 8), multiplier) + length
-    for offset in range(begin, begin + length - 8, 8):
-        digest = _mix(digest ^ load_word(text, offset), multiplier)
+    last, digest = begin + length - 8, length
+    while begin < last + 8:
+        for word in range(_STRIDE // 8):
+            digest = _mix(digest ^ load_word(text, min(begin + 8 * word, last)), multiplier)
+        begin += _STRIDE
     return digest | _LONG_MARK
 
 
 @step
 def _same_long_text(text: Pointer, one: int, other: int, length: int) -> bool:
-    differences = load_word(text, one + length - 8) ^ load_word(text, other + length - 8)
-    offset = 0
-    while offset < length - 8 and differences == 0:
-        differences = load_word(text, one + offset) ^ load_word(text, other + offset)
-        offset += 8
+    differences = done = 0
+    while done < length and differences == 0:
+        for word in range(_STRIDE // 8):
+            offset = min(done + 8 * word, length - 8)
+            differences |= load_word(text, one + offset) ^ load_word(text, other + offset)
+        done += _STRIDE
     return bool(differences == 0)
 
 
-@kernel
-def _encode(spans: Spans, table: _HashTable, out: Ints) -> tuple[int, int]:
-    """Give codes to the spans until the table is full. Returns the spans done and codes used."""
+@subkernel
+def give_codes(spans: Spans, table: HashTable, found: Pointer) -> tuple[int, int]:
+    """Give codes to the spans while the table has any. Returns the spans done and codes used."""
     text, begins, ends = first(spans.buffer), first(spans.begins), first(spans.ends)
-    keys, codes, firsts, found = (
-        first(table.keys),
-        first(table.codes),
-        first(table.firsts),
-        first(out),
-    )
+    keys, codes, firsts = first(table.keys), first(table.codes), first(table.firsts)
     last_slot, n_codes = len(table.keys) - 1, 0
-    for span in range(len(out)):
+    for span in range(len(spans.begins)):
         begin = begins[span]
         length = ends[span] - begin
         key = _key(text, begin, length, table.multiplier)
@@ -157,32 +174,45 @@ def _encode(spans: Spans, table: _HashTable, out: Ints) -> tuple[int, int]:
         if keys[slot] == 0:
             if n_codes == len(table.firsts):
                 return span, n_codes
-            keys[slot], codes[slot], firsts[n_codes] = key, n_codes, span
+            keys[slot], codes[slot] = key, n_codes
+            firsts[n_codes], table.slots[n_codes] = span, slot
             n_codes += 1
         found[span] = codes[slot]
-    return len(out), n_codes
+    return len(spans.begins), n_codes
 
 
-@kernel
-def _pack(spans: Spans, packed: Packed) -> None:
-    """Copy the texts end to end, a word at a time."""
-    text, begins, ends = first(spans.buffer), first(spans.begins), first(spans.ends)
-    target, offsets, size = first(packed.buffer), first(packed.offsets), 0
-    for span in range(len(spans.begins)):
-        begin, offset = begins[span], 8
+@subkernel
+def copy_texts(spans: Spans, n_texts: int, target: Pointer, offsets: Pointer) -> int:
+    """Copy the first texts end to end, a word at a time. Returns their total length."""
+    text, begins, ends, size = first(spans.buffer), first(spans.begins), first(spans.ends), 0
+    for span in range(n_texts):
+        begin, offset = begins[span], 24
         length = ends[span] - begin
         offsets[span] = size
-        store_word(target, size, load_word(text, begin))
+        for word in range(3):
+            store_word(target, size + 8 * word, load_word(text, begin + 8 * word))
         while offset < length:
             store_word(target, size + offset, load_word(text, begin + offset))
             offset += 8
         size += length
-    offsets[len(spans.begins)] = size
+    offsets[n_texts] = size
+    return size
+
+
+@kernel
+def _encode(spans: Spans, table: HashTable, codes: Ints) -> tuple[int, int]:
+    return give_codes(spans, table, first(codes))
+
+
+@kernel
+def _pack(spans: Spans, packed: Packed) -> None:
+    copy_texts(spans, len(spans.begins), first(packed.buffer), first(packed.offsets))
 
 
 def pack(spans: Spans) -> Packed:
-    """A copy of some texts, none of which overlap."""
+    """A copy of some texts."""
     size = int(spans.ends.sum() - spans.begins.sum())
+    _check_size(size)
     packed = Packed(np.empty(size + PADDING, np.uint8), np.empty(len(spans.begins) + 1, np.int32))
     _pack(spans, packed)
     return packed
@@ -192,17 +222,12 @@ def encode(spans: Spans) -> Encoded:
     """Find the distinct texts. A table that proves too small is replaced by a much larger one."""
     n = len(spans.begins)
     codes = np.empty(n, np.int32)
-    n_slots = min(_FIRST_SLOTS, 4 * n + 4)
-    while True:
-        bits = (n_slots - 1).bit_length()
-        slots = np.zeros(1 << bits, np.int64), np.empty(1 << bits, np.int32)
-        table = _HashTable(*slots, np.empty(1 << bits - 2, np.int32), 64 - bits, _MULTIPLIER)
-        done, n_codes = _encode(spans, table, codes)
-        if done == n:
-            break
-        n_slots = min(8 << bits, 4 * (n_codes + n - done))
-    begins, ends = spans.begins[table.firsts[:n_codes]], spans.ends[table.firsts[:n_codes]]
-    return Encoded(codes, pack(Spans(spans.buffer, begins, ends)))
+    table = hash_table(min(_FIRST_CODES, n))
+    while (outcome := _encode(spans, table, codes))[0] < n:
+        done, n_codes = outcome
+        table = hash_table(min(16 * n_codes, n_codes + n - done))
+    firsts = table.firsts[: outcome[1]]
+    return Encoded(codes, pack(Spans(spans.buffer, spans.begins[firsts], spans.ends[firsts])))
 
 
 def _check_size(size: int) -> None:
@@ -246,15 +271,17 @@ def merge(parts: Sequence[Encoded]) -> Encoded:
 
 
 @kernel
-def _translate(codes: Ints, meanings: Ints, out: Ints) -> None:
+def _translate(codes: Ints, meanings: Ints | Longs, out: Ints | Longs) -> None:
     """`out[i] = meanings[codes[i]]`. NumPy would first copy the codes to 64 bits."""
     source, table, target = first(codes), first(meanings), first(out)
     for position in range(len(codes)):
         target[position] = table[source[position]]
 
 
-def translated(codes: Ints, meanings: Ints) -> Ints:
+def translated(codes: Ints, meanings: Any) -> Any:
     """`meanings[codes]`, for codes that are known to be in range."""
-    out = np.empty(len(codes), np.int32)
-    _translate(codes, meanings, out)
+    if meanings.itemsize not in (4, 8):
+        return meanings.take(codes)
+    out, whole = np.empty(len(codes), meanings.dtype), f"i{meanings.itemsize}"
+    _translate(codes, meanings.view(whole), out.view(whole))
     return out

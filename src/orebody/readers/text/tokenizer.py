@@ -41,14 +41,14 @@ def is_space(byte: int) -> bool:
 
 
 @step
-def _after_spaces(text: Pointer, position: int, end: int) -> int:
+def after_spaces(text: Pointer, position: int, end: int) -> int:
     while position < end and is_space(text[position]):
         position += 1
     return position
 
 
 @step
-def _before_spaces(text: Pointer, begin: int, position: int) -> int:
+def before_spaces(text: Pointer, begin: int, position: int) -> int:
     while position > begin and is_space(text[position - 1]):
         position -= 1
     return position
@@ -115,7 +115,7 @@ def find_cells(buffer: Bytes, size: int, separator: int, marks: Marks) -> tuple[
         end = stop = base + lowest_bit(stops)
         stops &= stops - 1
         if text[stop] == QUOTE:
-            if _before_spaces(text, begin, stop) > begin:
+            if before_spaces(text, begin, stop) > begin:
                 continue
             outcome, end, after, inner_lines = _unquote(text, stop, size, separator)
             if outcome == _LITERAL:
@@ -131,7 +131,7 @@ def find_cells(buffer: Bytes, size: int, separator: int, marks: Marks) -> tuple[
             continue
         last = n_cells
         while last > row_start and (
-            _after_spaces(text, begins[last - 1], ends[last - 1]) == ends[last - 1]
+            after_spaces(text, begins[last - 1], ends[last - 1]) == ends[last - 1]
         ):
             last -= 1
         if last > row_start:
@@ -141,18 +141,3 @@ def find_cells(buffer: Bytes, size: int, separator: int, marks: Marks) -> tuple[
         line += (text[stop] == LINE_FEED) | (text[begin] != LINE_FEED)
         n_cells, row_begin, row_line = row_start, begin, line
     return WHOLE, n_rows, size, line
-
-
-@kernel
-def pick_column(buffer: Bytes, marks: Marks, column: int, begins: Ints, ends: Ints) -> None:
-    """Bound one cell of each row, without the spaces around it. A short row gives an empty one."""
-    text, starts = first(buffer), first(marks.starts)
-    all_begins, all_ends = first(marks.begins), first(marks.ends)
-    picked_begins, picked_ends = first(begins), first(ends)
-    for row in range(len(begins)):
-        cell = starts[row] + column
-        begin = end = 0
-        if cell < starts[row + 1]:
-            begin = _after_spaces(text, all_begins[cell], all_ends[cell])
-            end = _before_spaces(text, begin, all_ends[cell])
-        picked_begins[row], picked_ends[row] = begin, end

@@ -38,7 +38,7 @@ _TIME = re.compile(
     r" ?(?P<half>[ap]m)? ?(?P<zone>z|utc|gmt|(?P<hours>[-+]\d\d)(?::?(?P<minutes>[0-5]\d))?)?",
     re.ASCII,
 )
-_LONGEST = 60
+_SHORTEST, _LONGEST = 6, 60
 
 
 class Moment(NamedTuple):
@@ -55,7 +55,7 @@ def read_moment(text: str) -> Moment:
     >>> read_moment("2/1/1970").under, read_moment("2 Jan 1970 00:00:01").microseconds
     ({'dmy': 1, 'mdy': 31}, 1000000)
     """
-    if len(text) > _LONGEST:
+    if not _SHORTEST <= len(text) <= _LONGEST or (text[-1].isalpha() and ":" not in text):
         return Moment({})
     day, *time = _TIME_BEGINS.split(text.lower().replace("\xa0", " "), maxsplit=1)
     if not time:

@@ -30,6 +30,7 @@ _AFFIXES = re.compile(rf"(?P<sign>[-+]?)(?P<before>{_UNIT})? ?(?P<body>.*?) ?(?P
 _CODE = re.compile(r"[-+]?0\d+|[-+]?\d{19,}")
 _INFINITY = re.compile("[-+]?inf(inity)?", re.IGNORECASE)
 _LONGEST = 400
+_TRIAL = 1000
 
 
 def _spelling(mark: str, group: str) -> re.Pattern[str]:
@@ -125,14 +126,37 @@ def _read_plain(cells: Packed, plain: Plain) -> int:
 def read_plain(cells: Packed) -> tuple[Plain, int]:
     """The plain numbers among some cells, and the union of the cells' forms."""
     n = len(cells.offsets) - 1
-    plain = Plain(np.empty(n, np.uint8), np.empty(n, np.int64), np.empty(n, np.float64))
+    if n > _TRIAL and (plain := _read_long(cells)):
+        return plain, LONG
+    plain = _empty_plain(n)
     seen = _read_plain(cells, plain)
     if seen & LONG:
-        from orebody.readers.buffers import exact_floats
-
-        long = plain.forms == LONG
-        np.copyto(plain.values, exact_floats(cells, long), where=long)
+        long = np.flatnonzero(plain.forms == LONG)
+        plain.values[long] = _exact_floats(cells.take(long))
     return plain, seen
+
+
+def _empty_plain(n: int) -> Plain:
+    return Plain(np.empty(n, np.uint8), np.empty(n, np.int64), np.empty(n, np.float64))
+
+
+def _exact_floats(cells: Packed) -> Floats | None:
+    if len(cells.offsets) <= _TRIAL:
+        return np.array(list(map(float, cells.decode())))
+    from orebody.readers.buffers import exact_floats
+
+    return exact_floats(cells)
+
+
+def _read_long(cells: Packed) -> Plain | None:
+    """A column that starts with many long numbers is read once, by Arrow, if Arrow takes it."""
+    trial = _empty_plain(_TRIAL)
+    seen = _read_plain(cells, trial)
+    if seen & OTHER or 4 * np.count_nonzero(trial.forms == LONG) < _TRIAL:
+        return None
+    if (values := _exact_floats(cells)) is None:
+        return None
+    return Plain(np.full(len(values), LONG, np.uint8), np.empty(0, np.int64), values)
 
 
 def is_code(text: str) -> bool:
@@ -150,7 +174,7 @@ def read_spelled(text: str) -> Spelled:
     """
     if _INFINITY.fullmatch(text):
         return Spelled(dict.fromkeys(_SPELLINGS, float(text)))
-    if len(text) > _LONGEST:
+    if len(text) > _LONGEST or text[:1].isalpha():
         return Spelled({})
     if not text.isascii() and not any(unicodedata.category(c) == "No" for c in text):
         text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")

@@ -126,10 +126,12 @@ class TextColumn:
     def _point_out(self, strays: Longs, plain: Plain) -> None:
         """Speak up when a few words keep a column of many numbers from being one of numbers."""
         is_number = (plain.forms != numbers.OTHER) & (plain.forms != numbers.EMPTY)
+        if is_number.sum() <= _FEW_STRAYS:
+            return
         is_stray = np.zeros(len(is_number), bool)
         is_stray[strays] = True
         n_numbers, n_strays = (int(self.words.spread(mask).sum()) for mask in (is_number, is_stray))
-        if is_number.sum() <= _FEW_STRAYS or n_numbers < 4 * n_strays:
+        if n_numbers < 4 * n_strays:
             return
         if (plain.forms[is_number] != numbers.WHOLE).any():
             raise self._misfit(int(strays[0]), "a number", may_be_labels=True)

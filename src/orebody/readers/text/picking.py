@@ -1,0 +1,95 @@
+"""Taking columns out of a tokenized block.
+
+One kernel call takes them all, so that threads do not queue for the GIL between columns.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from orebody.data.arrays import Bools, Bytes, Ints, Longs
+from orebody.readers.text.primitives import PADDING
+from orebody.readers.text.scratch import Scratch
+from orebody.readers.text.spans import (
+    Encoded,
+    HashTable,
+    Packed,
+    Spans,
+    copy_texts,
+    empty_table,
+    give_codes,
+    hash_table,
+)
+from orebody.readers.text.tokenizer import Marks, after_spaces, before_spaces
+from orebody.runtime.kernel import kernel, step
+from orebody.runtime.unsafe import at, first
+
+
+class _Picked(NamedTuple):
+    """Column j has `counts[j]` texts from `buffer[bases[j]]` on. `codes` and `offsets` are flat,
+    with one more entry than there are rows for each column."""
+
+    buffer: Bytes
+    bases: Longs
+    counts: Longs
+    offsets: Ints
+    codes: Ints
+
+
+@step
+def _bound_cells(marks: Marks, column: int, cells: Spans) -> None:
+    """Bound one cell of each row, without the spaces around it. A short row gives an empty one."""
+    text, starts = first(cells.buffer), first(marks.starts)
+    all_begins, all_ends = first(marks.begins), first(marks.ends)
+    begins, ends = first(cells.begins), first(cells.ends)
+    for row in range(len(cells.begins)):
+        cell = starts[row] + column
+        begin = end = 0
+        if cell < starts[row + 1]:
+            begin = after_spaces(text, all_begins[cell], all_ends[cell])
+            end = before_spaces(text, begin, all_ends[cell])
+        begins[row], ends[row] = begin, end
+
+
+@kernel
+def _pick(
+    marks: Marks, columns: Longs, encoded: Bools, cells: Spans, table: HashTable, out: _Picked
+) -> None:
+    begins, ends, size = first(cells.begins), first(cells.ends), 0
+    for index in range(len(columns)):
+        n_texts = len(cells.begins)
+        start = index * (n_texts + 1)
+        _bound_cells(marks, columns[index], cells)
+        if encoded[index]:
+            _, n_texts = give_codes(cells, table, at(first(out.codes), start))
+            empty_table(table, n_texts)
+            for code in range(n_texts):
+                begins[code], ends[code] = begins[table.firsts[code]], ends[table.firsts[code]]
+        out.bases[index], out.counts[index] = size, n_texts
+        size += copy_texts(
+            cells, n_texts, at(first(out.buffer), size), at(first(out.offsets), start)
+        )
+
+
+def pick_columns(
+    buffer: Bytes, marks: Marks, columns: Longs, encoded: Bools, scratch: Scratch
+) -> list[Encoded | Packed]:
+    """Some distinct columns of a block, each as its distinct cells if it is to be `encoded`."""
+    n_rows, n_columns = len(marks.lines), len(columns)
+    if not n_columns:
+        return []
+    bounds = scratch.array("picked", 2 * n_rows, np.int32)
+    cells = Spans(buffer, bounds[:n_rows], bounds[n_rows:])
+    shape = n_columns, n_rows + 1
+    offsets = scratch.array("offsets", n_columns * (n_rows + 1), np.int32).reshape(shape)
+    codes = scratch.array("codes", offsets.size, np.int32).reshape(shape)
+    bases, counts = np.empty((2, n_columns), np.int64)
+    room = scratch.array("packed", len(buffer), np.uint8)
+    out = _Picked(room, bases, counts, offsets.ravel(), codes.ravel())
+    _pick(marks, columns, encoded, cells, hash_table(n_rows), out)
+    texts = out.buffer[: bases[-1] + offsets[-1, counts[-1]] + PADDING].copy()
+    picked: list[Encoded | Packed] = []
+    for index, (base, count) in enumerate(zip(bases.tolist(), counts.tolist(), strict=True)):
+        packed = Packed(texts[base:], offsets[index, : count + 1].copy())
+        picked.append(Encoded(codes[index, :n_rows].copy(), packed) if encoded[index] else packed)
+    return picked

@@ -1,0 +1,19 @@
+"""Working arrays that a thread uses again for each block of a file."""
+
+from threading import local
+from typing import Any
+
+import numpy as np
+
+
+class Scratch(local):
+    """Touching new memory costs more than tokenizing into it, so each thread keeps what it has."""
+
+    def __init__(self) -> None:
+        self._arrays: dict[str, Any] = {}
+
+    def array(self, name: str, size: int, dtype: type[np.generic]) -> Any:
+        """An array of arbitrary content, which is valid until this thread asks for it again."""
+        if name not in self._arrays or len(self._arrays[name]) < size:
+            self._arrays[name] = np.empty(size + size // 8, dtype)
+        return self._arrays[name][:size]
