@@ -101,7 +101,7 @@ def read_baskets(
         if may_be_matrix and (flags := matrices.onehot_cells(source, options)):
             return assemble(flags, _MATRIX_READING)
         source, is_lists = _peek(source)
-        if is_lists and given.keys() <= _LIST_OPTIONS and layout in (None, "lines"):
+        if is_lists and given.keys() <= _LIST_OPTIONS and options.layout in (None, "lines"):
             cells = cells_from_objects(source, resources)
             _refuse_onehot_lists(cells, options)
             return assemble(cells, _LIST_READING, options.missing)
@@ -110,8 +110,7 @@ def read_baskets(
 
 def _are_documents(source: Any, options: Options) -> bool:
     """Whether a list of strings is text to mine, and not the names of files."""
-    is_text = options.layout == "text" or options.stop_words is not None
-    if not is_text or not isinstance(source, list | tuple):
+    if options.layout != "text" or not isinstance(source, list | tuple):
         return False
     is_file = os.path.isfile  # Unlike Path's, it takes a name that is too long as no file.
     return not all(isinstance(entry, os.PathLike) or is_file(str(entry)) for entry in source)
@@ -122,7 +121,7 @@ def _peek(source: Any) -> tuple[Any, bool]:
     if isinstance(source, np.ndarray):
         return source, source.dtype.names is None
     if (
-        hasattr(source, "columns")
+        hasattr(type(source), "columns")
         or isinstance(source, Mapping | bytes)
         or matrices.is_sparse(source)
     ):

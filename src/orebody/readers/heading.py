@@ -23,6 +23,7 @@ _VOTING_ROWS = 20
 _YEARS = range(1900, 2100)
 _NUMBER = re.compile(r"[^\w]*\d[\d\W]*(?:[eET][\d\W]+Z?)?")
 _DIGIT = re.compile(r"\d")
+_LIST_MARK = re.compile(r"""[,;|\[\]{}'"]""")
 _INDEX_NAMES = ("", "Unnamed: 0")
 _is_missing = MissingMarks().is_missing_value
 
@@ -150,7 +151,7 @@ def _count_titles(head: Head) -> int:
     for start in range(1, min(len(sizes), len(rows) - 1)):
         set_apart = head.follows_blank(start) and rows[start] != rows[0]
         fuller = sizes[start] > max(sizes[:start])
-        if (set_apart or fuller) and sizes[start] >= max(sizes) - 1:
+        if (set_apart or fuller) and sizes[start] >= max(sizes[start:]) - 1:
             for_header, against = _votes(rows[start], rows[start + 1 :])
             if not against and (for_header or (set_apart and fuller)):
                 return start
@@ -189,7 +190,13 @@ def _votes(top: Row, below: Sequence[Row]) -> tuple[int, int]:
             unlike, alike = unlike + (not is_number(cell)), alike + is_number(cell)
         elif all(map(_DIGIT.search, values)):
             unlike += not _DIGIT.search(cell)
+        elif _LIST_MARK.search("".join(values)):
+            alike += bool(_pieces([cell]) & _pieces(values))
     return unlike, alike
+
+
+def _pieces(lists: Sequence[str]) -> set[str]:
+    return {piece.strip() for cell in lists for piece in _LIST_MARK.split(cell)} - {""}
 
 
 def _has_header(top: Row, below: Sequence[Row], options: Options, place: str) -> bool | None:

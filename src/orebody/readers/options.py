@@ -54,6 +54,8 @@ class Options:
                 raise InputError(f"There is no option {name}.{did_you_mean(name, known)}")
             if value is not None:
                 options[name] = _checked(name, value)
+        if "stop_words" in options:
+            options.setdefault("layout", "text")
         return cls(**options)
 
     @property

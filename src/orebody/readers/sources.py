@@ -108,17 +108,17 @@ def read_all(
         part = sheet.frame(own, spellings, as_labels)
         columns = {name: part.columns[own] for name, own in zip(needed, spellings, strict=True)}
         parts.append(replace(part, columns=columns))
-    return filtered(concatenate(parts), options.where)
+    return filtered(concatenate(parts), options.where, heading.names)
 
 
-def filtered(frame: Frame, condition: str | None) -> Frame:
+def filtered(frame: Frame, condition: str | None, known: Sequence[str]) -> Frame:
     """The rows of a frame that meet `where=`."""
     if condition is None:
         return frame
     from orebody.readers.where import meets
 
     names = condition_columns(condition, list(frame.columns))
-    return frame.without(~meets(frame, names, condition), "that `where=` does not keep")
+    return frame.without(~meets(frame, names, condition, known), "that `where=` does not keep")
 
 
 def labelled_columns(sheet: Sheet, names: Sequence[str], options: Options) -> set[str]:

@@ -1,6 +1,8 @@
 """`where=`: a SQL condition on rows, which DuckDB evaluates with no access to files or network."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import duckdb
@@ -8,13 +10,13 @@ import numpy as np
 import pyarrow as pa
 
 from orebody.data.arrays import Bools
-from orebody.data.errors import InputError
+from orebody.data.errors import InputError, did_you_mean
 from orebody.data.reading import quoted
 from orebody.data.table import Column
 from orebody.readers.fields import Words
 from orebody.readers.frame import Frame
-from orebody.readers.names import loosely
 
+_UNKNOWN_COLUMN = re.compile('Referenced column "(.*)" (?:was )?not found')
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -24,52 +26,24 @@ _SETTINGS: dict[str, Any] = {
 }
 
 
-def meets(frame: Frame, names: Sequence[str], condition: str) -> Bools:
+def meets(frame: Frame, names: Sequence[str], condition: str, known: Sequence[str]) -> Bools:
     """Which rows meet a condition on these columns. As in SQL, an unknown outcome does not."""
     typed = {name: _as_arrow(frame, name, as_text=False) for name in names}
     try:
-        try:
-            return _evaluate(typed, frame.n_rows, condition)
-        except duckdb.BinderException:
-            # Ids that happen to be all digits in this file must still take LIKE.
-            for name in names:
-                if isinstance(frame.columns[name], Words) and _is_text_test(name, condition):
-                    typed[name] = _as_arrow(frame, name, as_text=True)
-            return _evaluate(typed, frame.n_rows, condition)
+        return _evaluate(typed, frame.n_rows, condition)
     except duckdb.Error as error:
         cause = str(error).split("\n")[0].split("Error: ", 1)[-1].rstrip(".!")
-        raise InputError(
-            f"Cannot use the condition {quoted(condition)} of `where=`: {cause}. {_advice(typed)}"
-        ) from None
-
-
-def _is_text_test(name: str, condition: str) -> bool:
-    bare, column = loosely(condition).replace('"', ""), loosely(name)
-    tests = (
-        "like",
-        "notlike",
-        "ilike",
-        "notilike",
-        "similarto",
-        "notsimilarto",
-        "~",
-        "!~",
-        "||",
-        "[",
-    )
-    calls = (
-        "starts_with",
-        "ends_with",
-        "contains",
-        "left",
-        "right",
-        "length",
-        "substr",
-        "substring",
-        "regexp_matches",
-    )
-    return any(column + test in bare for test in tests) or any(
-        f"{loosely(call)}({column}" in bare for call in calls
+    if unknown := _UNKNOWN_COLUMN.match(cause):
+        advice = did_you_mean(unknown[1], known) or f" {_advice({})}"
+        raise InputError(f"`where=` names {quoted(unknown[1])}, which is no column.{advice}")
+    # Ids that happen to be all digits in this file must still take LIKE, or equal 'C17'.
+    ids = [n for n in names if isinstance(frame.columns[n], Words) and typed[n].type == pa.int64()]
+    for as_text in [*([name] for name in ids), *[ids] * (len(ids) > 1)]:
+        with suppress(duckdb.Error):
+            texts = {name: _as_arrow(frame, name, as_text=True) for name in as_text}
+            return _evaluate(typed | texts, frame.n_rows, condition)
+    raise InputError(
+        f"Cannot use the condition {quoted(condition)} of `where=`: {cause}. {_advice(typed)}"
     )
 
 

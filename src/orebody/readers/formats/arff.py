@@ -1,7 +1,8 @@
 """Weka's ARFF. Its data, dense or sparse, is rewritten as CSV line for line."""
 
 import re
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from orebody.data.reading import Places, Reading, quoted
 from orebody.readers import limits
 from orebody.readers.files import File
 from orebody.readers.formats.delimited import TextSheet
+from orebody.readers.frame import Frame
+from orebody.readers.heading import Heading, renamed
 from orebody.readers.options import Options
 from orebody.readers.text.scan import line_blocks
 from orebody.readers.values.marks import FLAGS
@@ -47,6 +50,36 @@ class _Attribute(NamedTuple):
         )
 
 
+@dataclass(frozen=True)
+class ArffSheet(TextSheet):
+    """Text whose cells must be what its attributes declare."""
+
+    attributes: Sequence[_Attribute] = ()
+
+    @property
+    def labelled(self) -> tuple[int, ...]:
+        kinds = enumerate(attribute.type for attribute in self.attributes)
+        return tuple(position for position, kind in kinds if kind in ("nominal", "string"))
+
+    def heading(self) -> Heading:
+        names = renamed([column.name for column in self.attributes], self.options, self.file.name)
+        return Heading(names, first_line=self.first_line, body=self.head.rows)
+
+    def frame(self, heading: Heading, wanted: Sequence[str], as_labels: bool) -> Frame:
+        frame = super().frame(heading, wanted, as_labels)
+        attribute_of = dict(zip(heading.names, self.attributes, strict=True))
+        for name in wanted:
+            attribute, text = attribute_of[name], frame.text(name)
+            if attribute.type in _NUMBER_TYPES:
+                text.numbers(insist=True)
+            elif attribute.values:
+                known = {*attribute.values, *frame.conventions.marks.anywhere}
+                for position, value in enumerate(text.words.texts.each()):
+                    if value not in known:
+                        raise text.misfit(position, "among the values that it declares")
+        return frame
+
+
 def open_arff(file: File, options: Options, resources: Resources) -> TextSheet:
     options.refuse(["sep", "header", "skip", "sheet"], "an ARFF file")
     blocks = line_blocks(file, resources)
@@ -58,9 +91,10 @@ def open_arff(file: File, options: Options, resources: Resources) -> TextSheet:
         try:
             if first_line is not None:
                 rewritten.append(_as_csv(line, attributes))
-                if number % 1000 == 0:
+                if number % 100 == 0:
                     limits.check_memory(
-                        f"Reading {file.name}", _CELL_BYTES * number * len(attributes)
+                        f"Reading {file.name}",
+                        _CELL_BYTES * (number - first_line) * len(attributes),
                     )
                 continue
             rewritten.append("")
@@ -74,10 +108,12 @@ def open_arff(file: File, options: Options, resources: Resources) -> TextSheet:
     if first_line is None or not attributes:
         raise InputError(f"{file.name} is not valid ARFF: it lacks @attribute lines or @data.")
     names = tuple(attribute.name for attribute in attributes)
-    labelled = [at for at, column in enumerate(attributes) if column.type in ("nominal", "string")]
     reading = Reading(file.name, _layout(attributes), "ARFF", places=Places("line"))
     text = replace(file, content="\n".join(rewritten).encode())
-    return TextSheet(text, ",", reading, options, resources, first_line, names, tuple(labelled))
+    options = replace(options, missing=("", "?", *(options.missing or ())))
+    return ArffSheet(
+        text, ",", reading, options, resources, first_line, names, attributes=attributes
+    )
 
 
 def _layout(attributes: list[_Attribute]) -> str:
@@ -93,7 +129,7 @@ def _attribute(line: str) -> _Attribute:
         raise ValueError(f"{quoted(line)} is no @attribute")
     name, kind = _unquoted(parts[1]), parts[2].split()[0].lower()
     if nominal := _NOMINAL.match(parts[2]):
-        return _Attribute(name, "nominal", _values(nominal[1]))
+        return _Attribute(name, "nominal", [value.strip() for value in _values(nominal[1])])
     if not kind.startswith((*_NUMBER_TYPES, "string", "date")):
         raise ValueError(f"the type {quoted(kind)} is not supported")
     return _Attribute(name, kind.split("%")[0].split("[")[0], [])

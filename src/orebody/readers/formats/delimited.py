@@ -17,7 +17,7 @@ from orebody.readers.cells import Cells, starts_of
 from orebody.readers.fields import Words
 from orebody.readers.files import File
 from orebody.readers.frame import LINE, Frame
-from orebody.readers.heading import Head, Heading, is_number, renamed, table_heading
+from orebody.readers.heading import Head, Heading, is_number, table_heading
 from orebody.readers.options import Options
 from orebody.readers.text.scan import (
     Block,
@@ -72,7 +72,6 @@ class TextSheet:
     resources: Resources
     first_line: int = 1
     names: tuple[str, ...] | None = None
-    labelled: tuple[int, ...] = ()
     relabel: Callable[[list[str]], list[str]] = list
     renumber: Callable[[Longs], Longs] = np.asarray
 
@@ -96,14 +95,15 @@ class TextSheet:
         skipped = f" below line {self.options.skip}" if self.options.skip else ""
         raise InputError(f"{self.reading.source} is empty{skipped}.")
 
+    @property
+    def labelled(self) -> tuple[int, ...]:
+        return ()
+
     def item_labels(self, names: Sequence[str]) -> Sequence[Any]:
         return names
 
     def heading(self) -> Heading:
-        if self.names is None:
-            return table_heading(self.head, self.options, self.reading.source)
-        names = renamed(self.names, self.options, self.reading.source)
-        return Heading(names, first_line=self.first_line, body=self.head.rows)
+        return table_heading(self.head, self.options, self.reading.source)
 
     def frame(self, heading: Heading, wanted: Sequence[str], as_labels: bool) -> Frame:
         frame, found = self._read(heading, wanted, as_labels)

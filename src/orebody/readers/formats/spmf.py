@@ -16,7 +16,7 @@ _ITEM = re.compile(r"@ITEM=(-?\d+)=(.*)")
 _HEAD_BYTES = 32_000
 _OTHER_KINDS = {
     "sequences": re.compile(rb"(?:\s*+(?:(?:\d+ +)++-1 +)++-2)++\s*"),
-    "utilities": re.compile(rb"(?:\s*+\d+(?: \d+)++:\d+:\d+(?: \d+)++)++\s*"),
+    "utilities": re.compile(rb"(?:\s*+\d+(?: \d+)*+:\d+:\d+(?: \d+)*+)++\s*"),
 }
 
 
@@ -28,8 +28,9 @@ def is_spmf(file: File, options: Options) -> bool:
     data, n_remarks = _REMARK.subn(b"", head) if set(b"@#%") & set(head) else (head, 0)
     if len(head) == _HEAD_BYTES:
         data = data[: data.rfind(b"\n") + 1]
+    is_spaced = b" " in data
     for kind, pattern in _OTHER_KINDS.items():
-        if options.layout is None and pattern.fullmatch(data):
+        if options.layout is None and is_spaced and pattern.fullmatch(data):
             raise InputError(
                 f"{file.name} holds SPMF {kind}, not baskets. To take every number on a line as "
                 'an item, pass `layout="lines"`, and leave marks out with `missing=`.'

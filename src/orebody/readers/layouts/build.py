@@ -30,7 +30,7 @@ def baskets_of(sheets: Iterator[Sheet], options: Options, resources: Resources) 
     if plan.layout == "lines":
         later = ((sheet, plan_for(sheet, "lines", options)) for sheet in sheets)
         frames = [_read_lines(*pair, options) for pair in chain([(first, plan)], later)]
-        frame = sources.filtered(concatenate(frames), options.where)
+        frame = sources.filtered(concatenate(frames), options.where, plan.heading.names)
     else:
         every_column = plan.layout in ("onehot", "table")
         wanted, as_labels = [*plan.keys, *plan.items], plan.layout != "table"
@@ -54,15 +54,16 @@ def _read_lines(sheet: Sheet, plan: Plan, options: Options) -> Frame:
     wanted = list(dict.fromkeys([*plan.keys, *conditions]))
     frame = sheet.lines(plan.heading, [*wanted, *filter(None, [plan.lead])], plan.items)
     if plan.lead:
-        _check_ids(frame, plan.lead)
+        _check_ids(frame, plan.lead, is_named=bool(plan.heading.header))
     columns = {name: frame.columns[name] for name in (*wanted, LINE)}
     return replace(frame, columns=columns, reading=frame.reading.noting(*plan.notes))
 
 
-def _check_ids(frame: Frame, name: str) -> None:
+def _check_ids(frame: Frame, name: str, is_named: bool) -> None:
     """The first rows each began with an id of their own. Refuse if the rest do not."""
     with_ids, _, n_baskets = basket_of_rows(frame, [name])
-    if not n_baskets == with_ids.n_rows == frame.n_rows:
+    are_codes = is_named or frame.text(name).words.texts.all_have_digits()
+    if not (are_codes and n_baskets == with_ids.n_rows == frame.n_rows):
         raise InputError(
             f"The rows of {frame.reading.source} start with an id, but some repeat one or lack "
             f"one. Pass `basket={quoted(name)}` to join the rows that have the same id, or "

@@ -10,7 +10,7 @@ from orebody.data.text import counted
 from orebody.readers.frame import Sheet
 from orebody.readers.heading import Heading, Row, filled_width, is_number
 from orebody.readers.layouts.columns import is_id_name
-from orebody.readers.layouts.lines import leading_column, lines_heading
+from orebody.readers.layouts.lines import leading_column, lines_heading, numbered_prefix
 from orebody.readers.layouts.lists import are_bracketed, is_prose, list_separator
 from orebody.readers.names import chosen_columns, find_columns
 from orebody.readers.options import Options
@@ -42,8 +42,6 @@ def sample_of(sheet: Sheet, heading: Heading, options: Options) -> Sample:
 
 def guess_layout(sheet: Sheet, options: Options) -> str:
     """The one layout that fits, or an error that gives the options for those that might."""
-    if options.stop_words is not None:
-        return "text"
     if options.item or options.item_sep:
         return "long"
     if options.bins:
@@ -122,7 +120,7 @@ def _is_onehot(sample: Sample, options: Options, quantities: bool = True) -> boo
         n_zeros, n_cells = n_zeros + zeros, n_cells + len(cells)
     if amounts:
         return n_flags + len(amounts) > 2 and 2 * n_zeros >= n_cells
-    return n_flags > n_ids
+    return n_flags > 1
 
 
 def _is_lines(sheet: Sheet, options: Options) -> bool:
@@ -153,6 +151,9 @@ def _is_lines(sheet: Sheet, options: Options) -> bool:
     if len(set(numeric)) > 1:
         return False
     shared = _shared(columns)
+    names = [name for name in (heading.top or sheet.head.names or ()) if name]
+    if len(names) > 2 and numbered_prefix(names) is None and shared < 0.3:
+        return False
     if not is_even:
         return shared > 0 or not _has_full_rows(rows) or len(rows) < 4
     if is_padded and (len(columns) > 2 or not any(numeric)):

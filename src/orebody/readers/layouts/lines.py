@@ -72,16 +72,26 @@ def _is_header(top: Row, below: Sequence[Row], options: Options) -> bool:
         return len(below) > 1 and not any(map(is_number, top))
     if len(below) > 2 and not top[0].isdecimal() and all(row[0].isdecimal() for row in below):
         return True
-    # Such as "Item 1, Item 2, Item 3", or the 0, 1, 2 that pandas writes.
-    numbered = [_NUMBERED.fullmatch(cell) for cell in top[len(top) > 2 :]]
-    found = [parts for parts in numbered if parts]
+    prefix = numbered_prefix(top)
     return (
-        len(top) >= max(map(len, below))
-        and len(found) == len(numbered) > 1
-        and len({parts[1] for parts in found}) == 1
-        and counts_up([parts[2] for parts in found])
-        and int(found[0][2]) <= 2
-        and not all(cell.startswith(found[0][1]) and _NUMBERED.fullmatch(cell) for cell in cells)
+        prefix is not None
+        and len(top) >= max(map(len, below))
+        and not all(cell.startswith(prefix) and _NUMBERED.fullmatch(cell) for cell in cells)
+    )
+
+
+def numbered_prefix(names: Row) -> str | None:
+    """What stands before the numbers of names that only count, after a first that may be an id's.
+
+    >>> numbered_prefix(["id", "Item 1", "Item 2"]), numbered_prefix(["0", "1", "2"])
+    ('Item ', '')
+    """
+    numbered = [_NUMBERED.fullmatch(name) for name in names[len(names) > 2 :]]
+    found = [parts for parts in numbered if parts]
+    if len(found) < max(2, len(numbered)) or len({parts[1] for parts in found}) > 1:
+        return None
+    return (
+        found[0][1] if counts_up([parts[2] for parts in found]) and int(found[0][2]) <= 2 else None
     )
 
 

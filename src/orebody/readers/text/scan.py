@@ -17,6 +17,7 @@ from orebody.readers.text.scratch import Scratch
 from orebody.readers.text.spans import Encoded, Packed, Spans, encode, pack
 from orebody.readers.text.tokenizer import (
     LINE_FEED,
+    SPACE,
     STRAY_QUOTE,
     WHOLE,
     Marks,
@@ -28,6 +29,8 @@ from orebody.runtime.resources import Resources
 Harvest = TypeVar("Harvest")
 
 PART_BYTES = 2_000_000
+_USUAL_LINE_BYTES = 4096
+_LINE_ENDS = (b"\n", b"\r")
 _LEAST_PART_BYTES = 250_000
 
 
@@ -82,18 +85,19 @@ class Scan(NamedTuple, Generic[Harvest]):
 
 def line_end(file: File, position: int) -> int:
     """The offset after the first line end at or after `position`."""
-    content, reach = file.content, 4096
-    while position < len(content):
-        found = [content.find(end, position, position + reach) for end in (b"\n", b"\r")]
-        if max(found) >= 0:
-            end = min(offset for offset in found if offset >= 0)
-            return end + 1 + (content[end : end + 2] == b"\r\n")
-        if position + reach >= len(content):
+    content, reach = file.content, _USUAL_LINE_BYTES
+    while True:
+        found = [content.find(mark, position, position + reach) for mark in _LINE_ENDS]
+        end = min((offset for offset in found if offset >= 0), default=position + reach)
+        if max(found) >= 0 or end >= len(content) or reach > limits.LINE_BYTES:
             break
-        if reach > limits.LINE_BYTES:
+        reach *= 4
+    if reach > _USUAL_LINE_BYTES:
+        floor = max(0, position - limits.LINE_BYTES)
+        begin = max(floor, *(content.rfind(mark, floor, position) + 1 for mark in _LINE_ENDS))
+        if min(end, len(content)) - begin > limits.LINE_BYTES:
             raise limits.line_too_long(file.name, file.line_at(position))
-        reach = min(4 * reach, limits.LINE_BYTES + 1)
-    return len(content)
+    return min(end + 1 + (content[end : end + 2] == b"\r\n"), len(content))
 
 
 def _is_utf8(padded: Bytes) -> bool:
@@ -123,7 +127,10 @@ def tokenize(
     if file.content[end - 1 : end] not in (b"\n", b"\r"):
         buffer[size] = LINE_FEED
         size += 1
-    marks = Marks(*(scratch.array(name, size + 1, np.int32) for name in Marks._fields))
+    most = size
+    if size > 2 * PART_BYTES:  # A very long line is worth a count, for it may be a single cell.
+        most = int(np.count_nonzero((buffer <= SPACE) | (buffer == ord(separator))))
+    marks = Marks(*(scratch.array(name, most + 1, np.int32) for name in Marks._fields))
     outcome, n_rows, done, n_lines = find_cells(buffer, size, ord(separator), marks)
     n_cells = marks.starts[n_rows]
     cells = marks.begins[:n_cells], marks.ends[:n_cells]

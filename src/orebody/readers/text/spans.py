@@ -71,6 +71,10 @@ class Packed(NamedTuple):
         is_ascii = self.buffer[: self.offsets[-1]].max(initial=0) < 128
         return bool(is_ascii and edges.min(initial=127) > ord(" "))
 
+    def all_have_digits(self) -> bool:
+        is_digit = self.buffer[: self.offsets[-1]] - np.uint8(ord("0")) < 10
+        return bool(np.diff(np.searchsorted(np.flatnonzero(is_digit), self.offsets)).all())
+
     def each(self) -> Iterator[str]:
         """The texts one by one, for a caller that may not want them all."""
         content = self.buffer.data

@@ -19,6 +19,7 @@ WHOLE, OPEN_QUOTE, STRAY_QUOTE = range(3)
 """How a scan ends: at the end of the text, inside quotes, or at text after a closing quote."""
 
 _LITERAL = 3
+_NO_BREAK = tuple("\xa0".encode())
 
 
 class Marks(NamedTuple):
@@ -55,6 +56,19 @@ def before_spaces(text: Pointer, begin: int, position: int) -> int:
 
 
 @step
+def _is_blank(text: Pointer, begin: int, end: int) -> bool:
+    """Whether a cell has only spaces, counting the no-break space of spreadsheets and web pages."""
+    while begin < end:
+        if is_space(text[begin]):
+            begin += 1
+        elif (text[begin] == _NO_BREAK[0]) & (text[begin + 1] == _NO_BREAK[1]):
+            begin += 2
+        else:
+            return False
+    return True
+
+
+@step
 def _stops(text: Pointer, offset: int, separator: int, other: int) -> int:
     """The bits of the 64 bytes from `offset` that can end or quote a cell."""
     line_ends = matching_bytes(text, offset, LINE_FEED) | matching_bytes(text, offset, RETURN)
@@ -79,10 +93,10 @@ def _unquote(text: Pointer, opening: int, size: int, separator: int) -> tuple[in
     if closing >= size:
         return OPEN_QUOTE, 0, 0, 0
     stop = closing + 1
-    while text[stop] != separator and is_space(text[stop]):
+    while separator != SPACE and text[stop] != separator and is_space(text[stop]):
         stop += 1
     ended = (text[stop] == separator) | (text[stop] == LINE_FEED) | (text[stop] == RETURN)
-    if not ended:
+    if not ended and text[stop] != TAB:
         return STRAY_QUOTE if parted or lines else _LITERAL, 0, 0, 0
     end = closing
     if doubled:
@@ -99,8 +113,8 @@ def find_cells(buffer: Bytes, size: int, separator: int, marks: Marks) -> tuple[
     """Mark the cells of `size` bytes that end in a line end. Blank rows are left out.
 
     A space as the separator stands for any run of spaces and tabs. Each array of `marks` has room
-    for `size + 1` entries. Returns the outcome, and the rows, bytes and line ends that came before
-    the row at which the scan ended.
+    for one more entry than there are separators and line ends. Returns the outcome, and the rows,
+    bytes and line ends that came before the row at which the scan ended.
     """
     text, begins, ends = first(buffer), first(marks.begins), first(marks.ends)
     other = TAB if separator == SPACE else separator
@@ -130,9 +144,7 @@ def find_cells(buffer: Bytes, size: int, separator: int, marks: Marks) -> tuple[
         if (text[stop] == separator) | (text[stop] == other):
             continue
         last = n_cells
-        while last > row_start and (
-            after_spaces(text, begins[last - 1], ends[last - 1]) == ends[last - 1]
-        ):
+        while last > row_start and _is_blank(text, begins[last - 1], ends[last - 1]):
             last -= 1
         if last > row_start:
             marks.filled[n_rows], marks.lines[n_rows] = last - row_start, row_line

@@ -24,6 +24,7 @@ _ISO_FROM = 2000
 _GLANCE = 8
 _MARK_NAMES = {".": "point", ",": "comma"}
 _FITS_ONLY = {".": numbers.POINT | numbers.LONG, ",": numbers.COMMA}
+_DECIMALS = numbers.POINT | numbers.POINT_OR_GROUP | numbers.LONG
 _GROUPED_UNDER = {".": numbers.COMMA_OR_GROUP, ",": numbers.POINT_OR_GROUP}
 
 
@@ -98,10 +99,16 @@ class TextColumn:
         others = self.words.texts_at(positions)
         meanings: list[Spelled | None] = []
         strays = []
+        has_decimals = bool((plain.forms & _DECIMALS).any())
         for code, text in enumerate(others.texts.each()):
             text = text.strip()
             meanings.append(None if self._is_missing(text) else read_spelled(text))
-            if is_code(text) and not insist and meanings[-1]:
+            if (
+                is_code(text)
+                and not insist
+                and meanings[-1]
+                and not (has_decimals and text[0] != "0")
+            ):
                 return None
             if (meaning := meanings[-1]) and not meaning.under:
                 strays.append(code)
@@ -110,7 +117,7 @@ class TextColumn:
         if strays:
             stray = int(positions[np.argmax(others.codes == strays[0])])
             if insist:
-                raise self._misfit(stray, "a number")
+                raise self.misfit(stray, "a number")
             if len(strays) <= _FEW_STRAYS:
                 self._point_out(positions[np.isin(others.codes, strays)], plain)
             return None
@@ -134,7 +141,7 @@ class TextColumn:
         if n_numbers < 4 * n_strays:
             return
         if (plain.forms[is_number] != numbers.WHOLE).any():
-            raise self._misfit(int(strays[0]), "a number", may_be_labels=True)
+            raise self.misfit(int(strays[0]), "a number", may_be_labels=True)
         self._note_text(int(strays[0]), "number")
 
     def _decimal_mark(
@@ -159,7 +166,7 @@ class TextColumn:
                 rivals[:1] + [at for at, cell in spelled.items() if mark not in cell.under]
             )
             wanted = f"a number with a decimal {_MARK_NAMES[mark]}"
-            raise self._misfit(misfit, wanted, may_be_labels=not insist)
+            raise self.misfit(misfit, wanted, may_be_labels=not insist)
         mark = asked or fitting[0]
         if len(fitting) == 2 and not asked:
             doubtful = [at for at, cell in spelled.items() if cell.under["."] != cell.under[","]]
@@ -208,7 +215,7 @@ class TextColumn:
         if strays:
             wanted = "date with a time zone" if zoned else "date"
             if insist:
-                raise self._misfit(strays[0], f"a {wanted}")
+                raise self.misfit(strays[0], f"a {wanted}")
             if 2 * len(strays) < len(moments):
                 self._note_text(strays[0], wanted)
             return None
@@ -233,7 +240,7 @@ class TextColumn:
         if not fitting or (asked and asked not in fitting):
             order = asked or "dmy"
             wanted = f"a date with its {'day' if order == 'dmy' else 'month'} first"
-            raise self._misfit(misfits[order] or 0, wanted, may_be_labels=not insist)
+            raise self.misfit(misfits[order] or 0, wanted, may_be_labels=not insist)
         swapped = (at for at, moment in moments.items() if len(set(moment.under.values())) > 1)
         if asked or len(fitting) == 1 or (doubtful := next(swapped, None)) is None:
             return asked or fitting[0]
@@ -275,7 +282,7 @@ class TextColumn:
         source = "" if self.reading.places.files else f" of {self.reading.source}"
         return f"{self._subject} has {quoted(self.words.text(position))} at {place}{source}"
 
-    def _misfit(self, position: int, wanted: str, may_be_labels: bool = False) -> InputError:
+    def misfit(self, position: int, wanted: str, may_be_labels: bool = False) -> InputError:
         advice = f"Correct it, or pass `missing={quoted(self.words.text(position))}`"
         if may_be_labels:
             advice += f"; if the column holds labels, pass `categorical={quoted(self.name)}`"

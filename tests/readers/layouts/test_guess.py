@@ -1,0 +1,70 @@
+import pytest
+
+from orebody import InputError
+
+EXPORT = """Invoice,Code,Description,Quantity,Date,Price,Customer,Country
+501,A1,red mug,6,2024-01-01,2.5,17,Norway
+501,B2,tea towel,2,2024-01-01,3.5,17,Norway
+502,A1,red mug,1,2024-01-02,2.5,18,Chile
+"""
+
+
+def test_an_export_gets_a_question_that_offers_its_likely_columns(baskets_of):
+    with pytest.raises(InputError, match='`basket="Invoice"` and `item="Description"`'):
+        baskets_of(EXPORT)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1,tea\n1,jam\n2,tea\n",
+        "tea,jam\ntea,bun\njam,bun\n",
+        "1 10\n1 11\n2 10\n",
+        "order,item\nA1,soap\n,soap\nA1,\nA2,towel\n",
+    ],
+)
+def test_two_columns_could_be_long_or_pairs(baskets_of, text):
+    with pytest.raises(InputError, match=r'(?s)`basket=.*`layout="lines"`'):
+        baskets_of(text, "data.txt")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "outlook,wind,play\nsunny,weak,no\nrain,strong,no\nsunny,weak,yes\n",
+        "x,o,x,won\no,o,x,lost\nx,x,o,won\no,x,o,lost\n",
+        "age,car,note\n23,van,\n40,bus,late\n31,van,\n",
+        "colour,size,note\n" + "red,big,\nblue,small,late\nred,small,\n" * 4,
+        "a,b,c\n3,1,2\n5,4,4\n7,0,9\n",
+        "4,7,9\n4,8,9\n5,7,9\n",
+        "1,tea,2\n1,jam,1\n2,tea\n3,bun,4\n",
+        "name,city\n" + "ann,Oslo\nbo,Rome\ncy,Oslo\n" * 9 + "di\n",
+    ],
+)
+def test_a_table_is_never_taken_for_lines_of_items(baskets_of, text):
+    with pytest.raises(InputError):
+        baskets_of(text)
+
+
+def test_rows_of_one_length_whose_items_move_between_columns_are_lines(baskets_of):
+    assert baskets_of("tea,jam,bun\nbun,egg,tea\njam,tea,egg\n").reading.layout == "lines"
+
+
+def test_zeros_and_ones_without_a_header_are_one_hot(baskets_of):
+    assert baskets_of("1 0 1\n0 0 1\n", "data.txt").items == ("column1", "column3")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"layout": "onehot", "item": "Code"},
+        {"layout": "wide"},
+        {"header": 0},
+        {"sheet": 1},
+        {"sep": ""},
+        {"bins": 1},
+    ],
+)
+def test_an_option_that_cannot_apply_is_refused(baskets_of, options):
+    with pytest.raises(InputError, match=list(options)[-1]):
+        baskets_of(EXPORT, **options)
