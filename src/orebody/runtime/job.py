@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from itertools import pairwise
 from typing import Self, TypeVar
 
 import numpy as np
@@ -19,6 +20,7 @@ STOP, DONE = 0, 8
 TICK_SECONDS = 0.1
 PATIENCE_SECONDS = 0.5
 MOST_THREADS = 4096
+STEPS_WORTH_A_THREAD = 200_000
 
 
 def _start_pool() -> None:
@@ -42,7 +44,7 @@ class Job:
     """
 
     def __init__(self, resources: Resources, description: str, total: int | None = None) -> None:
-        self.threads = resources.threads
+        self.resources, self.threads = resources, resources.threads
         self.flag = np.zeros(2 * DONE, np.int64)
         self._bar = ProgressBar(description, total, resources.progress)
 
@@ -61,11 +63,27 @@ class Job:
         """Report work that a task of `map` did outside kernels."""
         self.flag[DONE] += units
 
-    def map(self, work: Callable[[Task], Outcome], tasks: Iterable[Task]) -> list[Outcome]:
+    def begin(self, description: str, total: int | None = None) -> None:
+        """Start the next stage of the work, with a new flag."""
+        self.flag = np.zeros_like(self.flag)
+        self._bar.describe(description, total)
+
+    def map(
+        self,
+        work: Callable[[Task], Outcome],
+        tasks: Iterable[Task],
+        *,
+        steps: int | None = None,
+        watch: Callable[[], None] = lambda: None,
+    ) -> list[Outcome]:
         """Do the tasks on the job's threads, and return their outcomes in order.
 
         Tasks are started in order. The first error stops the others and is raised here.
+        `watch` is called ten times a second meanwhile, and may raise too. Work that is known to
+        take few `steps` is done by the calling thread, sooner than it could be handed over.
         """
+        if steps is not None and steps < STEPS_WORTH_A_THREAD:
+            return [work(task) for task in tasks]
         tasks = list(tasks)
         waiting = enumerate(tasks)
         outcomes: dict[int, Outcome] = {}
@@ -84,13 +102,24 @@ class Job:
                 finished, running = wait(running, TICK_SECONDS, FIRST_EXCEPTION)
                 for thread in finished:
                     thread.result()
+                if running:
+                    watch()
                 self._bar.show(int(self.flag[DONE]))
-        except BaseException:
+        except BaseException as error:
             self.flag[STOP] = 1
-            wait(running, PATIENCE_SECONDS)  # No longer, for a thread may be compiling.
+            # Ctrl-C does not wait long, for a thread may be compiling.
+            wait(running, None if isinstance(error, Exception) else PATIENCE_SECONDS)
             raise
         return [outcomes[position] for position in range(len(tasks))]
 
-    def run(self, work: Callable[[], Outcome]) -> Outcome:
+    def run(self, work: Callable[[], Outcome], *, steps: int | None = None) -> Outcome:
         """Do one task off the calling thread."""
-        return self.map(lambda _: work(), [None])[0]
+        return self.map(lambda _: work(), [None], steps=steps)[0]
+
+    def map_range(
+        self, work: Callable[[int, int], Outcome], length: int, *, steps: int
+    ) -> list[Outcome]:
+        """Call `work(start, stop)` on pieces of a range, each too short to delay Ctrl-C."""
+        n_pieces = max(min(4 * self.threads, steps // STEPS_WORTH_A_THREAD), steps >> 24, 1)
+        bounds = [length * piece // n_pieces for piece in range(n_pieces + 1)]
+        return self.map(lambda piece: work(*piece), pairwise(bounds), steps=steps)

@@ -68,3 +68,15 @@ def extract_bits(typer: Any, word: Any, mask: Any) -> Any:
         return builder.call(pext, [word, mask])
 
     return _on_words(2, emit)
+
+
+@primitive
+def low_bits(typer: Any, n: Any) -> Any:
+    """A word with its lowest n bits set: all of them from 64 up. n is not negative."""
+
+    def emit(builder: Any, n: Any) -> Any:
+        ones = n.type(-1)
+        fits = builder.icmp_signed("<", n, n.type(64))
+        return builder.select(fits, builder.not_(builder.shl(ones, n)), ones)
+
+    return _on_words(1, emit)

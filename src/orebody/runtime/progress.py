@@ -23,6 +23,13 @@ class ProgressBar:
         self._due = monotonic() + QUIET_SECONDS
         self._display: Progress | None = None
 
+    def describe(self, description: str, total: int | None) -> None:
+        """Go on to another stage."""
+        self._description, self._total = description, total
+        if self._display:
+            self._display.remove_task(self._display.task_ids[0])
+            self._display.add_task(description, total=total)
+
     def show(self, done: int) -> None:
         if monotonic() < self._due:
             return

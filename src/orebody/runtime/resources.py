@@ -3,8 +3,9 @@
 import os
 import re
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
+from time import monotonic
 
 from orebody.data.errors import InputError, check_choice, whole_number
 
@@ -40,7 +41,7 @@ class Resources:
     @cached_property
     def memory(self) -> int:
         """The budget in bytes."""
-        return self._memory or int(MEMORY_SHARE * available_memory())
+        return self._memory or int(MEMORY_SHARE * _available_during(int(monotonic())))
 
 
 def usable_cores() -> int:
@@ -48,6 +49,12 @@ def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+@lru_cache(maxsize=1)
+def _available_during(second: int) -> int:
+    """Asking the system takes as long as a small job, so it is asked once a second."""
+    return available_memory()
 
 
 def available_memory() -> int:

@@ -11,12 +11,7 @@ from llvmlite import ir
 from numba import types
 
 from orebody.runtime.machine import primitive
-
-LANES = 8
-"""The number of 32-bit counters that `add_lanes` adds at once."""
-
-BLOCK = 16
-"""The number of 32-bit values that `copy_block` copies at once."""
+from orebody.runtime.vectors import Vector
 
 _INT = ir.IntType(32)
 
@@ -60,30 +55,24 @@ def at(typer: Any, base: Any, offset: Any) -> Any:
 
 
 @primitive
-def add_lanes(typer: Any, target: Any, source: Any, factor: Any) -> Any:
-    """`target[:LANES] += source[:LANES] * factor`, as one vector operation."""
+def load(typer: Any, source: Any) -> Any:
+    """The 64 bytes at a pointer, as a vector."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        vector = ir.VectorType(_INT, LANES)
-        target, source = (builder.bitcast(address, vector.as_pointer()) for address in args[:2])
-        factor = builder.insert_element(vector(None), args[2], _INT(0))
-        factors = builder.shuffle_vector(factor, factor, vector(None))
-        scaled = builder.mul(builder.load(source, align=4), factors)
-        builder.store(builder.add(builder.load(target, align=4), scaled), target, align=4)
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = context.get_value_type(signature.return_type)
+        return builder.load(builder.bitcast(args[0], kind.as_pointer()), align=1)
 
-    return types.void(target, source, types.int32), emit
+    return Vector(source.dtype)(source), emit
 
 
 @primitive
-def copy_block(typer: Any, target: Any, source: Any) -> Any:
-    """Copy 64 bytes, without a loop. Both sides need that much room."""
+def store(typer: Any, target: Any, vector: Any) -> Any:
+    """Write a vector over the 64 bytes at a pointer."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        block = ir.VectorType(_INT, BLOCK).as_pointer()
-        target, source = (builder.bitcast(address, block) for address in args)
-        builder.store(builder.load(source, align=1), target, align=1)
+        builder.store(args[1], builder.bitcast(args[0], args[1].type.as_pointer()), align=1)
 
-    return types.void(target, source), emit
+    return types.void(target, Vector(target.dtype)), emit
 
 
 @primitive
