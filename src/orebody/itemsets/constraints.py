@@ -1,0 +1,102 @@
+"""Item constraints, applied before any algorithm runs and undone on its result.
+
+Excluded items are never ranked. Required items choose the rows, are left out of the search, and
+are put back in front of every itemset that it finds.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from orebody.data.arrays import Ints
+from orebody.data.baskets import Baskets, Rows
+from orebody.data.prefix_tree import UNLISTED, PrefixTree
+from orebody.itemsets.counting import count_tree
+from orebody.itemsets.prefix_trees import spell, tree_of_sets
+from orebody.itemsets.query import ANY_SIZE, Query
+from orebody.itemsets.ranking import Census, Ranking, rank_items, ranking_of, take_census
+from orebody.runtime.job import Job
+
+
+class Narrowed(NamedTuple):
+    """A query without its required and excluded items, and the rows and items that it is about."""
+
+    census: Census
+    ranking: Ranking
+    query: Query
+    required: tuple[int, ...]
+    lists_required: bool  # whether the required items alone are one of the itemsets
+    whole: Census
+
+
+def narrow(baskets: Baskets, query: Query, job: Job) -> Narrowed:
+    """Count and rank the items that may join the required ones."""
+    job.begin("Counting items")
+    census = whole = take_census(baskets.rows, len(baskets.items), job)
+    if query.require:
+        census = take_census(rows_holding(baskets.rows, query.require), len(baskets.items), job)
+    counts = census.counts.copy()
+    counts[[*query.require, *query.exclude]] = 0
+    ranking = rank_items(counts, query.min_count)
+    if query.one_of:
+        last = np.isin(ranking.codes, query.one_of)
+        ranking = ranking_of(np.concatenate([ranking.codes[~last], ranking.codes[last]]), counts)
+    n_required, n_rows = len(query.require), census.rows.n_rows
+    lists_required = (
+        query.min_size <= n_required <= query.max_size
+        and n_rows >= query.min_count
+        and not (query.kind == "closed" and n_rows in ranking.counts)
+        and not (query.kind == "maximal" and ranking.n_items)
+    )
+    rest = replace(
+        query,
+        min_size=max(query.min_size - n_required, 1),
+        max_size=query.max_size - n_required * (query.max_size != ANY_SIZE),
+        require=(),
+        exclude=(),
+    )
+    return Narrowed(census, ranking, rest, query.require, lists_required, whole)
+
+
+def rows_holding(rows: Rows, codes: tuple[int, ...]) -> Rows:
+    """The rows that hold all of some distinct items."""
+    places = np.flatnonzero(np.isin(rows.codes, codes, kind="table"))
+    owners = np.searchsorted(rows.starts, places, side="right") - 1
+    chosen, sizes = np.bincount(owners, minlength=rows.n_rows) == len(codes), np.diff(rows.starts)
+    entries = rows.codes[rows.starts[0] : rows.starts[-1]][np.repeat(chosen, sizes)]
+    return Rows(np.concatenate([[0], np.cumsum(sizes[chosen])]), entries)
+
+
+def widen(
+    tree: PrefixTree, ranking: Ranking, narrowed: Narrowed, job: Job
+) -> tuple[PrefixTree, Ints]:
+    """Put the required items back, as the last ranks. Returns the tree and each rank's code."""
+    n_required = len(narrowed.required)
+    if not n_required:
+        return tree, ranking.codes
+    codes = np.concatenate([ranking.codes, np.array(narrowed.required, np.int32)])
+    chain = np.arange(n_required, dtype=np.int32)
+    counts = np.full(n_required + 1, UNLISTED, np.int32)
+    counts[0], counts[-1] = narrowed.whole.rows.n_rows, tree.counts[0] * narrowed.lists_required
+    tree = PrefixTree(
+        np.concatenate([chain[:1], chain, tree.parents[1:] + n_required]),
+        np.concatenate([chain[:1], len(codes) - 1 - chain, tree.items[1:]]),
+        np.concatenate([counts, tree.counts[1:]]),
+    )
+    if narrowed.query.kind == "generators":
+        _unlist_if_required_is_spare(tree, ranking_of(codes, narrowed.whole.counts), narrowed, job)
+    return tree, codes
+
+
+def _unlist_if_required_is_spare(
+    tree: PrefixTree, ranking: Ranking, narrowed: Narrowed, job: Job
+) -> None:
+    """A generator must also need each required item, which only the other rows can show."""
+    for rank in range(ranking.n_items - len(narrowed.required), ranking.n_items):
+        nodes = 1 + np.flatnonzero(tree.counts[1:]).astype(np.int32)
+        sets = spell(tree, nodes)
+        smaller = Rows(sets.starts - np.arange(len(nodes) + 1), sets.codes[sets.codes != rank])
+        subsets, places = tree_of_sets(smaller)
+        counts = count_tree(narrowed.whole, ranking, subsets, job)[places]
+        tree.counts[nodes[counts == tree.counts[nodes]]] = UNLISTED

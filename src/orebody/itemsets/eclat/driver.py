@@ -1,0 +1,126 @@
+"""Running the search on threads, within its limits."""
+
+from math import comb
+
+import numpy as np
+
+from orebody.data.arrays import Longs
+from orebody.data.errors import LimitError
+from orebody.data.prefix_tree import PrefixTree
+from orebody.itemsets.eclat.root import build_root
+from orebody.itemsets.eclat.search import OutOfRoomError
+from orebody.itemsets.eclat.tape import build_tree, drop_infrequent
+from orebody.itemsets.eclat.worker import RECORD_BYTES, Room, Tasks, Worker
+from orebody.itemsets.query import Query, TooManyError, check_results, check_room
+from orebody.itemsets.ranking import Census, Ranking
+from orebody.runtime.job import Job
+from orebody.runtime.resources import format_size
+
+FIRST_ROOM = 1 << 28
+LEAST_ARENA = 1 << 20
+GROWTH = 16
+
+
+class Eclat:
+    """One finished search, over at least one ranked item.
+
+    Generators come out among a few other itemsets: those whose spare item is implied only by
+    items later on their path. `lattice.of_kind` tells them apart.
+    """
+
+    def __init__(
+        self, census: Census, ranking: Ranking, query: Query, job: Job, *, keep: bool = True
+    ) -> None:
+        self._query, self._job, self._keep = query, job, keep
+        self._root = build_root(census, ranking, query, job)
+        self._workers: list[Worker] = []
+        items = np.arange(ranking.n_items)
+        if query.one_of:  # They rank last, so every itemset with one of them starts with one.
+            items = items[np.isin(ranking.codes, query.one_of)]
+        # The commonest items have the least to search, so they go last, unless they can lift
+        # the threshold for the others.
+        items = items if query.top else items[::-1].copy()
+        self._tasks = Tasks(items, np.zeros(1, np.int64), np.zeros((ranking.n_items, 2), np.int64))
+        self._search_with_enough_room()
+        self.n_nodes = sum(int(worker.tally.sum()) for worker in self._workers)
+        self.min_count, self.n_itemsets = (
+            self._cut() if query.top else (query.min_count, self._so_far())
+        )
+
+    def tree(self) -> PrefixTree:
+        """The itemsets."""
+        self._check(self.n_itemsets)
+        if self._query.top:
+            drop_infrequent(self._tasks.stretches, self.min_count)
+        self._job.begin("Listing itemsets")
+        return build_tree(self._tasks.stretches, self._root, self._query, self._job)
+
+    def _search_with_enough_room(self) -> None:
+        budget = self._job.resources.memory
+        share = min(budget // (4 * self._job.threads), FIRST_ROOM)
+        room = Room(max(share, LEAST_ARENA), max(share, RECORD_BYTES) if self._keep else 0)
+        while True:
+            try:
+                return self._search(room)
+            except OutOfRoomError:
+                self._watch()
+                room = self._more(room, budget)
+
+    def _search(self, room: Room) -> None:
+        job, tasks = self._job, self._tasks
+        job.begin("Mining", len(tasks.items))
+        tasks.n_taken[0] = 0
+        self._workers.clear()
+        for _ in range(max(min(job.threads, len(tasks.items)), 1)):
+            self._workers.append(Worker(self._root, self._query, room, job.flag))
+        job.map(lambda worker: worker.work(tasks), self._workers, watch=self._watch)
+
+    def _more(self, room: Room, budget: int) -> Room:
+        if any(worker.tape_is_full for worker in self._workers):
+            if room.tape >= budget:
+                raise TooManyError(f"The itemsets do not fit in {format_size(budget)} (`memory=`).")
+            return room._replace(tape=min(GROWTH * room.tape, budget))
+        # Conditional databases are a few times the size of the data, whatever the result.
+        data_bytes = sum(array.nbytes for array in self._root if isinstance(array, np.ndarray))
+        most = max(budget, 16 * LEAST_ARENA + 8 * data_bytes)
+        if room.arena >= most:
+            raise LimitError(f"The search needs more than {format_size(most)} (`memory=`).")
+        return room._replace(arena=min(GROWTH * room.arena, most))
+
+    def _watch(self) -> None:
+        if not self._query.top:
+            self._check(self._so_far())
+
+    def _check(self, n_itemsets: int) -> None:
+        check_results(n_itemsets, self._query.max_results)
+        if self._keep:
+            check_room(n_itemsets, self._job.resources)
+
+    def _so_far(self) -> int:
+        return sum(_count_tallied(worker.tally, self._query) for worker in self._workers)
+
+    def _cut(self) -> tuple[int, int]:
+        """The highest count that `top` itemsets reach, and how many do. The lowest if fewer."""
+        least = max(worker.min_count for worker in self._workers)
+        by_count = sum((worker.by_count[least:] for worker in self._workers), np.int64(0))
+        counts = np.flatnonzero(by_count)[::-1]
+        if not len(counts):
+            return least, 0
+        n_reaching = np.cumsum(np.asarray(by_count)[counts])
+        cut = min(int(np.searchsorted(n_reaching, self._query.top)), len(counts) - 1)
+        return least + int(counts[cut]), int(n_reaching[cut])
+
+
+def _count_tallied(tally: Longs, query: Query) -> int:
+    """The itemsets of the wanted sizes that tallied nodes stand for, as an unbounded integer."""
+    total = 0
+    sizes, perfects = np.nonzero(tally.copy())
+    for size, n_perfect in zip(sizes.tolist(), perfects.tolist(), strict=True):
+        least = max(query.min_size - size, 0) if len(tally) > 1 else 0
+        most = query.max_size - size
+        if most < n_perfect:
+            choices = sum(comb(n_perfect, k) for k in range(least, most + 1))
+        else:
+            choices = 2**n_perfect - sum(comb(n_perfect, k) for k in range(least))
+        total += choices * int(tally[size, n_perfect])
+    return total

@@ -1,0 +1,116 @@
+"""One thread of the search. Each root item's subtree is a task."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from orebody.data.arrays import Longs
+from orebody.itemsets.eclat.bitmaps import mine_bitmaps
+from orebody.itemsets.eclat.lists import Lists, mine_lists
+from orebody.itemsets.eclat.masks import mine_masks
+from orebody.itemsets.eclat.root import Root, root_bitmaps, root_node
+from orebody.itemsets.eclat.search import HASH_BITS, RECORD_INTS, SEARCH, Search
+from orebody.itemsets.eclat.table import Masks
+from orebody.itemsets.query import KINDS, MOST_MIN_SIZE, Query
+from orebody.runtime.flag import advance
+from orebody.runtime.job import STOP
+from orebody.runtime.kernel import kernel
+from orebody.runtime.unsafe import atomic_add, first
+from orebody.runtime.vectors import INT_LANES
+
+RECORD_BYTES = 4 * RECORD_INTS
+_DEEPEST = MOST_MIN_SIZE + 100
+"""The search would have to visit 2**100 nodes before it came this deep."""
+
+
+class Room(NamedTuple):
+    """The bytes of address space that a worker gets. Only what it uses is paid for."""
+
+    arena: int
+    tape: int
+
+
+class Tasks(NamedTuple):
+    """The root items in the order to take them, and where each one's records are on a tape."""
+
+    items: Longs
+    n_taken: Longs
+    stretches: Longs  # [item, (address, number of records)]
+
+
+class Worker:
+    """A `Search` record, and the arrays that it points into."""
+
+    def __init__(self, root: Root, query: Query, room: Room, flag: Longs) -> None:
+        self._root, self._flag, n_items = root, flag, len(root.keys)
+        if query.max_size < root.longest:
+            last_row = min(query.max_size, _DEEPEST)
+        else:
+            last_row = query.min_size if query.min_size > 1 else 0
+        self.tally = np.zeros((last_row + 1, root.longest + 1), np.int64)
+        self.by_count = np.zeros((root.keys.max() >> 32) + 1 if query.top else 0, np.int64)
+        self._arrays = {
+            "by_count_at": self.by_count,
+            "stop_at": flag[STOP:],
+            "arena_at": np.empty(room.arena + 64, np.uint8),
+            "tape_at": np.empty(room.tape, np.uint8),
+            "tally_at": self.tally,
+            "cells_at": np.zeros(n_items + 1 + INT_LANES, np.int32),
+            "marks_at": np.zeros(n_items // 64 + 1, np.int64),
+            "slots_at": np.zeros(1 << HASH_BITS, np.int32),
+        }
+        fields = {name: _address(array) for name, array in self._arrays.items()}
+        fields["arena_at"] = fields["arena_at"] + 63 & -64
+        fields |= {
+            "kind": KINDS.index(query.kind),
+            "min_count": query.min_count,
+            "min_size": query.min_size,
+            "max_size": query.max_size,
+            "top": query.top,
+            "arena_end": fields["arena_at"] + room.arena,
+            "tape_capacity": room.tape // RECORD_BYTES,
+            "tally_last_row": last_row,
+            "tally_width": root.longest + 1,
+        }
+        # The spare records on each side keep other threads' writes off this one's cache lines.
+        values = tuple(fields.get(name, 0) for name in Search.__annotations__)
+        self._search = np.array([values] * 3, SEARCH)[1:2]
+
+    @property
+    def min_count(self) -> int:
+        return int(self._search["min_count"][0])
+
+    @property
+    def tape_is_full(self) -> bool:
+        return bool(0 < self._search["tape_capacity"][0] == self._search["tape_length"][0])
+
+    def work(self, tasks: Tasks) -> None:
+        """Take tasks until none is left."""
+        _work(self._search, self._root, tasks, self._flag)
+
+
+def _address(array: np.ndarray) -> int:
+    return int(array.__array_interface__["data"][0]) if array.size else 0
+
+
+@kernel
+def _work(records: np.ndarray, root: Root, tasks: Tasks, flag: Longs) -> None:
+    search, node = records[0], root_node(root)
+    masks = Masks(first(root.masks), first(root.weights), len(root.masks))
+    lists = Lists(first(root.entries), first(root.spans), first(root.starts))
+    while True:
+        task = atomic_add(first(tasks.n_taken), 1)
+        if task >= len(tasks.items):
+            return
+        item, search.tape_start = tasks.items[task], search.tape_length
+        if root.keys[item] >> 32 < search.min_count:
+            pass
+        elif masks.n_rows:
+            mine_masks(search, node, masks, item, item + 1)
+        elif item < root.n_head:
+            mine_bitmaps(search, node, root_bitmaps(root), item, item + 1)
+        else:
+            mine_lists(search, node, lists, item, item + 1)
+        tasks.stretches[item, 0] = search.tape_at + RECORD_BYTES * search.tape_start
+        tasks.stretches[item, 1] = search.tape_length - search.tape_start
+        advance(flag, 1)

@@ -1,0 +1,35 @@
+"""Sorting the few distinct items of a row or an itemset, in compiled code."""
+
+from orebody.runtime.kernel import step
+from orebody.runtime.machine import low_bits, lowest_bit, popcount
+from orebody.runtime.unsafe import Pointer, at, load
+from orebody.runtime.vectors import INT_LANES, at_least
+
+
+@step
+def sort_distinct(items: Pointer, n: int, limit: int, target: Pointer, marks: Pointer) -> None:
+    """Write n distinct items below `limit` to `target` in rising order.
+
+    `items` has room for a vector past its end. `marks` has a bit for each item, and is all zero
+    before and after.
+    """
+    if n <= INT_LANES:
+        lanes, used = load(items), low_bits(n)
+        for j in range(n):
+            target[popcount(~at_least(lanes, items[j]) & used)] = items[j]
+    elif n * n < 8 * n + limit // 2:
+        for j in range(n):
+            place = 0
+            for start in range(0, n, INT_LANES):
+                lower = ~at_least(load(at(items, start)), items[j])
+                place += popcount(lower & low_bits(min(n - start, INT_LANES)))
+            target[place] = items[j]
+    else:
+        for j in range(n):
+            marks[items[j] >> 6] |= 1 << (items[j] & 63)
+        place = 0
+        for w in range((limit + 63) >> 6):
+            while marks[w]:
+                target[place] = 64 * w + lowest_bit(marks[w])
+                marks[w] &= marks[w] - 1
+                place += 1
