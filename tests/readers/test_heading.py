@@ -32,6 +32,8 @@ EXPECTED = {
         "# exported 2024\n# by ann\n" + CLEAN,
         "Exported,2024-01-01\nRows,3\n\n" + CLEAN,
         "Driver,,Outcome\n" + CLEAN,
+        CLEAN.replace("risk\n", "risk\nyears,,\n"),
+        f"```csv\n{CLEAN}```\n",
         CLEAN.replace("68", "age,car,risk\n68"),
         ",age,car,risk\n0,23,family,high\n1,17,sports,high\n2,68,family,low\n",
         '"age","car","risk"\n"1",23,family,high\n"2",17,sports,high\n"3",68,family,low\n',

@@ -106,11 +106,13 @@ def _summarised(reading: Reading, items: Sequence[Any], rows: Rows) -> Reading:
 
 
 def case_notes(labels: Sequence[str], what: str) -> list[str]:
-    """A note on the labels that differ only in letter case, if there are any."""
+    """A note on the labels that look alike but for case, wide letters or no-break spaces."""
     joined = "".join(labels)
     if joined.isascii() and joined in (joined.lower(), joined.upper()):
         return []
     folded = list(map(str.lower, labels))
+    if not unicodedata.is_normalized("NFKC", joined):
+        folded = [unicodedata.normalize("NFKC", label) for label in folded]
     if len(set(folded)) == len(folded):
         return []
     counts, spellings = Counter(folded), defaultdict(list)
@@ -120,4 +122,4 @@ def case_notes(labels: Sequence[str], what: str) -> list[str]:
     groups = list(spellings.values())
     shown = "; ".join(" and ".join(map(quoted, group[:3])) for group in groups[:_MOST_PAIRS_SHOWN])
     more = f"; and {len(groups) - _MOST_PAIRS_SHOWN:,} more" * (len(groups) > _MOST_PAIRS_SHOWN)
-    return [f"{what} that differ only in letter case are kept apart: {shown}{more}."]
+    return [f"{what} that differ only in letter case or form are kept apart: {shown}{more}."]

@@ -110,11 +110,20 @@ def as_labels(field: Field, name: str, n_rows: int) -> tuple[Ints, list[Any]]:
         field = field.dictionary_encode()
     if isinstance(field, pa.ChunkedArray):
         field = field.combine_chunks()
-    labels = [*_as_labels(field.dictionary.to_pylist()), None]
+    labels = [*_as_labels(python_values(field.dictionary)), None]
     codes = field.indices.cast(pa.int32())
     if codes.null_count:
         codes = codes.fill_null(len(labels) - 1)
     return np.array(codes.to_numpy(), np.int32), labels
+
+
+def python_values(array: Any) -> list[Any]:
+    """An Arrow array's values, with times as text, for Python's own cannot hold them all."""
+    import pyarrow as pa
+
+    return list(
+        (array.cast(pa.string()) if pa.types.is_temporal(array.type) else array).to_pylist()
+    )
 
 
 def _as_labels(values: list[Any]) -> list[Any]:

@@ -16,7 +16,6 @@ from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
 
 Content = bytes | bytearray | mmap.mmap
-FileSource = str | os.PathLike[str] | IO[Any]
 
 STANDARD_INPUT = "-"
 
@@ -71,6 +70,9 @@ class File:
         return replace(self, content=content)
 
 
+FileSource = str | os.PathLike[str] | IO[Any] | File
+
+
 def _count_lines(text: str) -> int:
     return 1 + text.count("\n") + text.count("\r") - text.count("\r\n")
 
@@ -86,7 +88,7 @@ def _undecodable(name: str, line: int, error: UnicodeDecodeError) -> InputError:
 
 def files_of(source: object) -> list[FileSource] | None:
     """The files that a source names, or None if it is data in memory."""
-    if isinstance(source, io.IOBase):
+    if isinstance(source, io.IOBase | File):
         return [source]  # type: ignore[list-item]
     if isinstance(source, str | os.PathLike):
         return _expand(source)
@@ -115,6 +117,8 @@ def _expand(path: str | os.PathLike[str]) -> list[FileSource]:
 
 def load(source: FileSource, resources: Resources) -> File:
     """A file's content. A plain file on disk is mapped, not copied."""
+    if isinstance(source, File):
+        return source
     name = _name_of(source)
     try:
         if source == STANDARD_INPUT:

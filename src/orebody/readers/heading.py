@@ -114,7 +114,9 @@ def table_heading(head: Head, options: Options, source: str) -> Heading:
         notes.append(
             f"Line {head.lines[start]} was taken as {taken}. If it is not, pass `{other}`."
         )
-    body = below if header else head.rows[start:]
+    has_units = header and options.skip is None and _is_units(below)
+    first_row = start + header + has_units
+    body = head.rows[first_row:]
     names = _column_names(top, body) if header else [""] * usual_width(body)
     if options.names and max(map(filled_width, [names, *body])) <= len(options.names):
         names = names[: len(options.names)]
@@ -123,12 +125,31 @@ def table_heading(head: Head, options: Options, source: str) -> Heading:
     return Heading(
         names=given,
         header=header,
-        first_line=head.line_of(start + header),
+        first_line=head.line_of(first_row),
         body=body,
-        titles=tuple(head.lines[:start]),
+        titles=(*head.lines[:start], *head.lines[start + 1 : first_row]),
         top=top if header else (),
         row_numbers=given[0] if has_index and options.names is None and len(given) > 1 else None,
         notes=tuple(notes),
+    )
+
+
+def _is_units(rows: Sequence[Row]) -> bool:
+    """Whether the first row has only such as "kg" or "$", and those only above numbers."""
+    if len(rows) < 3 or len(rows[0]) < 2 or any(map(_DIGIT.search, rows[0])):
+        return False
+    if all(cell in MissingMarks().anywhere for cell in rows[0]):
+        return False
+    columns = zip(rows[0], zip(*rows[1:_VOTING_ROWS], strict=False), strict=False)
+    return all(
+        not cell
+        or (
+            cell not in column
+            and any(map(is_number, column))
+            and cell.casefold() not in FLAGS
+            and all(is_number(value) or _is_missing(value) for value in column)
+        )
+        for cell, column in columns
     )
 
 

@@ -36,6 +36,7 @@ def test_two_columns_could_be_long_or_pairs(baskets_of, text):
         "age,car,note\n23,van,\n40,bus,late\n31,van,\n",
         "colour,size,note\n" + "red,big,\nblue,small,late\nred,small,\n" * 4,
         "a,b,c\n3,1,2\n5,4,4\n7,0,9\n",
+        "junk\na,b,c\nTRUE,TRUE,FALSE\nFALSE,TRUE,FALSE\nTRUE,FALSE,FALSE\nend\nend\n",
         "4,7,9\n4,8,9\n5,7,9\n",
         "1,tea,2\n1,jam,1\n2,tea\n3,bun,4\n",
         "name,city\n" + "ann,Oslo\nbo,Rome\ncy,Oslo\n" * 9 + "di\n",

@@ -41,6 +41,8 @@ def text(rows=ROWS, lead=None, padded=False, top=""):
         ("Sales in May\n\n", None),
         ("Item 1,Item 2,Item 3,Item 4\n", None),
         ("0,1,2,3\n", None),
+        ("# Exported: May\n# Shop: Oslo\n", None),
+        ("Sales\n", lambda number, row: str(number)),
         ("", lambda number, row: str(number)),
         ("", lambda number, row: f"T{100 * number + 100}"),
         (",0,1,2,3\n", lambda number, row: str(number)),

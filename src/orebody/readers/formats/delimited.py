@@ -44,6 +44,7 @@ _PART_BYTES_A_COLUMN = 10_000
 _THREADED_ROWS = 100_000
 _STAND_IN = "\x1f"
 _SEPARATOR_LINE = re.compile(rb'"?sep=([^\r\n"])"?\1*[\r\n]+')
+_FENCE = re.compile(rb"```\w*(?:[\r\n]|$)")
 _FIMI = re.compile(rb"[\d\s]*")
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _TABLE_SUFFIXES = (".csv", ".tsv")
@@ -240,6 +241,8 @@ def _without_repeated_headers(frame: Frame, heading: Heading) -> Frame:
 def open_delimited(file: File, options: Options, resources: Resources, baskets: bool) -> TextSheet:
     """Open UTF-8 text, and work out its separator."""
     first_line, separator = 1 + (options.skip or 0), options.sep
+    if _FENCE.match(file.content[:20]) and (last := _FENCE.search(file.content[-20:])):
+        file, first_line = replace(file, content=file.content[: last.start() - 20]), first_line + 1
     if declared := _SEPARATOR_LINE.match(file.content[:1000]):
         first_line, separator = max(first_line, 2), separator or declared[1].decode("latin-1")
     begin = line_start(file, first_line)

@@ -27,6 +27,15 @@ from orebody.runtime.resources import Resources, format_size
 _FILLED_CELL = re.compile(
     rb"""<(?:\w++:)?c\s[^<>]*?\br=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]*+(?<!/)>"""
 )
+_DAMAGE = (
+    fastexcel.FastExcelError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    RuntimeError,
+    ValueError,
+)
 _BLOCK_BYTES = 4_000_000
 _CELL_BYTES = 64
 _TOP_ROWS = 25
@@ -43,13 +52,9 @@ def open_workbook(file: File, options: Options, resources: Resources) -> TextShe
             workbook = fastexcel.read_excel(bytes(file.content))
             name, sheet, notes = job.run(lambda: _choose_sheet(workbook, file.name, options))
             columns = job.run(lambda: _as_text(workbook, name, sheet))
-        except (
-            fastexcel.FastExcelError,
-            zipfile.BadZipFile,
-            zlib.error,
-            RuntimeError,
-            EOFError,
-        ) as error:
+        except InputError:
+            raise
+        except _DAMAGE as error:
             cause = str(error).splitlines()[0] if str(error) else "it ends early"
             raise InputError(
                 f"{file.name} is a damaged or password-protected workbook: {cause}"

@@ -98,7 +98,7 @@ def _first_cells(field: Field, name: str, n_rows: int) -> list[str]:
         top = field._replace(values=field.values[stored], rows=field.rows[stored])
         values = top.dense(n_rows).values.tolist()
     else:
-        values = field[:n_rows].to_pylist()
+        values = fields.python_values(field[:n_rows])
     return ["" if value is None or value != value else str(value).strip() for value in values]
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from orebody.data.errors import InputError
 from orebody.data.reading import listed, quoted
@@ -23,6 +24,25 @@ _ZERO = re.compile(r"0([.,]0*)?")
 _WHOLE = re.compile(r"-?\d+([.,]0*)?")
 _ITEM_NAME = re.compile(r"item|product|article|artikel|description|sku", re.IGNORECASE)
 _BASKET_NAME = re.compile(r"invoice|order|transaction|basket|receipt|ticket|session|^tid$", re.I)
+
+
+class Choice(NamedTuple):
+    """The options for one reading of a source, and when they are right."""
+
+    options: dict[str, str]
+    meaning: str
+
+    def __str__(self) -> str:
+        keywords = (f"`{name}={quoted(value)}`" for name, value in self.options.items())
+        return f"{' and '.join(keywords)} {self.meaning}"
+
+
+class LayoutError(InputError):
+    """A source could hold baskets in more than one way."""
+
+    def __init__(self, message: str, choices: Sequence[Choice] = ()) -> None:
+        super().__init__(message)
+        self.choices = choices
 
 
 def first_rows(sheet: Sheet, heading: Heading) -> Sequence[Row]:
@@ -62,7 +82,11 @@ def guess_layout(sheet: Sheet, options: Options) -> str:
     is_named = heading.header is not False
     if is_named and _is_onehot(sample, options):
         return "onehot"
-    if len(list_columns(sample)) == 1 and _is_beside_ids(sample) and _is_even(sheet.head.rows):
+    if (
+        len(list_columns(sample)) == 1
+        and _is_beside_ids(sample)
+        and _is_even(first_rows(sheet, heading))
+    ):
         return "long"
     if _is_lines(sheet, options):
         return "lines"
@@ -93,7 +117,7 @@ def _is_plain_fimi(rows: Sequence[Row]) -> bool:
 
 def _is_even(rows: Sequence[Row]) -> bool:
     """Whether nearly all rows have the same number of cells."""
-    return max(Counter(map(len, rows)).values()) >= 0.9 * len(rows)
+    return max(Counter(map(len, rows)).values(), default=0) >= 0.9 * len(rows)
 
 
 def _is_onehot(sample: Sample, options: Options, quantities: bool = True) -> bool:
@@ -132,7 +156,7 @@ def _is_lines(sheet: Sheet, options: Options) -> bool:
     except InputError:
         return False
     rows = [row for row in zip(*sample.values(), strict=True) if any(row)]
-    is_even = not heading.body or _is_even(heading.body)
+    is_even = _is_even(heading.body)
     if is_prose(cell for row in rows for cell in row):
         return False
     if len(sample) < 2:
@@ -149,6 +173,9 @@ def _is_lines(sheet: Sheet, options: Options) -> bool:
         if 2 * len(cells) > len(rows)
     ]
     if len(set(numeric)) > 1:
+        return False
+    n_flags = sum(cell.casefold() in FLAGS for cells in columns for cell in cells)
+    if 2 * n_flags >= sum(map(len, columns)) and _has_repeats(rows):
         return False
     shared = _shared(columns)
     names = [name for name in (heading.top or sheet.head.names or ()) if name]
@@ -214,23 +241,23 @@ def _doubt(sheet: Sheet, heading: Heading, sample: Sample, options: Options) -> 
     if len(names) == 2 and not options.basket:
         basket = basket or next(name for name in names if name != item)
         item = item or next(name for name in names if name != basket)
-    long = "" if options.basket else f"`basket={quoted(basket or 'COLUMN')}` and "
-    choices = {f"{long}`item={quoted(item or 'COLUMN')}`": "if each row is one item of a basket"}
+    long = {} if options.basket else {"basket": basket or "COLUMN"}
+    choices = [Choice(long | {"item": item or "COLUMN"}, "if each row is one item of a basket")]
     for name in list_columns(sample)[:1]:
-        choices[f"`item={quoted(name)}` alone"] = "if that column lists a basket's items"
+        choices.append(Choice({"item": name}, "if that column lists a basket's items"))
     for name in [name for name, cells in sample.items() if is_prose(cells)][:1]:
-        column = f" and `item={quoted(name)}`" * (heading.header is not False and len(names) > 1)
-        choices[f'`layout="text"`{column}'] = "if each row is a document, and its words the items"
-    choices['`layout="lines"`'] = "if each row lists the items of one basket"
+        column = {"item": name} if heading.header is not False and len(names) > 1 else {}
+        choices.append(Choice({"layout": "text", **column}, "if each row is a document"))
+    choices.append(Choice({"layout": "lines"}, "if each row lists the items of one basket"))
     amounts = [max(cells).casefold() in FLAGS or is_number(max(cells)) for cells in sample.values()]
-    if sum(amounts) >= max(2, len(amounts) - 1, 0.8 * len(amounts)):
-        choices['`layout="onehot"`'] = "if each column is an item, and its cells say how many"
-    choices['`layout="table"`'] = "to mine the table as items such as column=value"
+    if sum(amounts) >= max(2, len(amounts) - 1):
+        choices.append(Choice({"layout": "onehot"}, "if each column is an item"))
+    choices.append(Choice({"layout": "table"}, "to mine the table as items such as column=value"))
     shown = listed(names, 12)
     if heading.header is False:
         shown += f"; its first row is {listed([cells[0] for cells in sample.values()], 12)}"
-    advice = "".join(f"\n  {choice} {meaning}" for choice, meaning in choices.items())
-    return InputError(
+    return LayoutError(
         f"Cannot tell how {source} holds its baskets. It has {counted(len(names), 'column')}: "
-        f"{shown}. Pass{advice}"
+        f"{shown}. Pass" + "".join(f"\n  {choice}" for choice in choices),
+        choices,
     )

@@ -39,8 +39,14 @@ def lines_heading(head: Head, options: Options) -> Heading:
 
 
 def _count_titles(head: Head) -> int:
-    """Rows of words above rows of numbers are a title; so are phrases set off by a blank line."""
+    """Remarks, words above numbers or numbered rows, and phrases set off by a blank line."""
     rows = head.rows
+    if remarks := next((at for at, row in enumerate(rows) if not row[0].startswith("# ")), 0):
+        return remarks
+    start = next((at for at, row in enumerate(rows) if filled_width(row) > 1), 0)
+    firsts = [row[0] for row in rows[start:]]
+    if start and len(firsts) > 2 and counts_up(firsts) and not is_number(rows[start - 1][0]):
+        return start
     numeric = [
         all(cell.isdecimal() for cell in row if cell) for row in rows[: 2 * _MOST_TITLE_ROWS]
     ]
@@ -122,21 +128,23 @@ def leading_column(heading: Heading, options: Options, source: str) -> Lead | No
     firsts = [row[0] for row in rows]
     if heading.top[:1] and _ID_NAME.fullmatch(heading.top[0]) and len(set(firsts)) == len(rows):
         return "id"
-    codes = [_CODE.fullmatch(cell) for cell in firsts]
-    prefixes = {code[1] if code else None for code in codes}
+    prefixes = Counter(code[1] for code in map(_CODE.fullmatch, firsts) if code)
+    prefix, n_codes = max(prefixes.items(), key=lambda pair: pair[1], default=("", 0))
     rest = {cell for row in rows for cell in row[1:] if cell}
-    if len(prefixes) > 1 or (prefix := prefixes.pop()) is None or not rest:
+    if n_codes < 0.8 * len(rows) or not rest:
         return None
     alike = sum(code[1] == prefix for code in map(_CODE.fullmatch, rest) if code)
-    is_size = all(row[0] == str(len(row) - row.count("") - 1) for row in rows)
+    is_size = len(set(firsts)) > 1 and all(
+        row[0] == str(len(row) - row.count("") - 1) for row in rows
+    )
     if 2 * alike <= len(rest):
-        if is_size and len(set(firsts)) > 1 and not counts_up(firsts):
+        if is_size and not counts_up(firsts):
             return "size"
-        if len(set(firsts)) == len(rows) and (len(rows) > 2 or counts_up(firsts)):
+        if len(set(firsts)) == n_codes == len(rows) and (len(rows) > 2 or counts_up(firsts)):
             return "id"
         if len(rows) == 2:
             return None
-    elif len(rows) < _SURE_ROWS or not (counts_up(firsts) or (is_size and len(set(firsts)) > 1)):
+    elif len(rows) < _SURE_ROWS or not (is_size or counts_up(firsts)):
         return None
     if options.layout is None:
         name = heading.names[0] if heading.names else default_name(0)

@@ -137,8 +137,10 @@ def _key(text: Pointer, begin: int, length: int, multiplier: int) -> int:
         return int(load_word(text, begin) & ((1 << 8 * length) - 1) | (length + 1) << 56)
     last, digest = begin + length - 8, length
     while begin < last + 8:
+        digest, factor = _mix(digest, multiplier), multiplier
         for word in range(_STRIDE // 8):
-            digest = _mix(digest ^ load_word(text, min(begin + 8 * word, last)), multiplier)
+            factor *= multiplier
+            digest += _mix(load_word(text, min(begin + 8 * word, last)), factor)
         begin += _STRIDE
     return digest | _LONG_MARK
 
