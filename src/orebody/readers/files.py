@@ -6,10 +6,14 @@ import io
 import mmap
 import os
 import sys
+import weakref
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
+
+from orebody.data.arrays import Bytes
 from orebody.data.errors import InputError, did_you_mean
 from orebody.readers import limits
 from orebody.runtime.job import Job
@@ -25,6 +29,19 @@ _HEAD_BYTES = 8192
 _GZIP_MARK = b"\x1f\x8b"
 
 
+class _Mapped(mmap.mmap):
+    """A file on disk, which can also be read without bringing its pages into the process."""
+
+    descriptor: int
+
+    @classmethod
+    def of(cls, file: IO[bytes]) -> "_Mapped":
+        mapped = cls(file.fileno(), 0, access=mmap.ACCESS_READ)
+        mapped.descriptor = os.dup(file.fileno())
+        weakref.finalize(mapped, os.close, mapped.descriptor)
+        return mapped
+
+
 @dataclass(frozen=True)
 class File:
     """A file's name as messages show it, and its content, unpacked if it was gzipped."""
@@ -35,6 +52,13 @@ class File:
     @property
     def suffix(self) -> str:
         return Path(self.name.lower().removesuffix(".gz")).suffix
+
+    def copy_to(self, target: Bytes, begin: int) -> None:
+        """Fill an array with the bytes from `begin` on."""
+        if not (isinstance(self.content, _Mapped) and hasattr(os, "preadv")):
+            target[:] = np.frombuffer(self.content, np.uint8, len(target), begin)
+        elif os.preadv(self.content.descriptor, [target.data], begin) < len(target):
+            raise InputError(f"{self.name} became shorter while it was being read.")
 
     def line_at(self, offset: int) -> int:
         """The number of the line that holds a byte."""
@@ -161,7 +185,7 @@ def _nearest_file(path: Path) -> str:
 def _map(name: str, path: Path, resources: Resources) -> Content:
     with path.open("rb") as file:
         if os.fstat(file.fileno()).st_size > _MAPPED_BYTES:
-            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            return _Mapped.of(file)
         return _drain(name, file, resources)
 
 

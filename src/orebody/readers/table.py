@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from orebody.readers.frame import Frame
 
 _MATRIX_READING = Reading("the array", "table")
-_THREADED_ROWS = 100_000
 
 
 def read_table(
@@ -154,7 +153,7 @@ def _typed(
             return _as_text(frame, name), []
 
     with Job(resources, "Reading values", len(wanted)) as job:
-        found = job.map(read, wanted) if frame.n_rows > _THREADED_ROWS else list(map(read, wanted))
+        found = job.map(read, wanted, steps=2 * frame.n_rows)
     columns = {
         known.get(name, name): column for name, (column, _) in zip(wanted, found, strict=True)
     }

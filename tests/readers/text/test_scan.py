@@ -71,7 +71,7 @@ def test_picked_columns_are_trimmed_and_empty_where_a_row_is_short(rows):
 
 
 @settings(max_examples=300)
-@given(st.lists(st.sampled_from([b"abcdefg", b"\n", b"\xc3", b"\xa9", b"\xe2\x82", b"\xff", b"a"])))
+@given(st.lists(st.sampled_from([b"a" * 62, b"\n", b"\xc3", b"\xa9", b"\xe2\x82", b"\xff", b"a"])))
 def test_exactly_the_bytes_that_python_cannot_decode_are_refused(pieces):
     content = b"".join(pieces)
     file = File("f", content)

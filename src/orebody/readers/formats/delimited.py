@@ -41,7 +41,6 @@ HEAD_ROWS = 200
 _HEAD_CELLS = 20_000
 _FIMI_HEAD_ROWS = 20
 _PART_BYTES_A_COLUMN = 10_000
-_THREADED_ROWS = 100_000
 _STAND_IN = "\x1f"
 _SEPARATOR_LINE = re.compile(rb'"?sep=([^\r\n"])"?\1*[\r\n]+')
 _FENCE = re.compile(rb"```\w*(?:[\r\n]|$)")
@@ -110,8 +109,9 @@ class TextSheet:
         frame, found = self._read(heading, wanted, as_labels)
         last_rows = [harvest.last_row for harvest in found.harvests if harvest.last_row]
         totals = bool(last_rows) and self._is_totals(heading, last_rows[-1].decode())
-        rows = slice(0, frame.n_rows - totals)
-        self._check_widths(heading, frame.reading, found.widths[rows], found.filled[rows])
+        if not found.fits(len(heading.names)):
+            rows = slice(0, frame.n_rows - totals)
+            self._check_widths(heading, frame.reading, found.widths[rows], found.filled[rows])
         if totals:
             frame = frame.without(np.arange(frame.n_rows) == frame.n_rows - 1, "of totals")
         return _without_repeated_headers(frame, heading)
@@ -146,13 +146,15 @@ class TextSheet:
         least = _PART_BYTES_A_COLUMN * len(wanted)
         found = scan(self.file, self.separator, harvest, self.resources, heading.first_line, least)
 
+        harvests = found.harvests
+
         def gather(index: int) -> Words:
-            parts = [harvest.columns[index] for harvest in found.harvests]
+            parts = [harvest.columns[index] for harvest in harvests]
             return Words(*merge(parts)) if encoded[index] else Words(None, join(parts))
 
         with Job(self.resources, f"Reading {self.file.name}") as job:
-            run = job.map if len(found.lines) > _THREADED_ROWS else map
-            columns = dict(zip(wanted, run(gather, range(len(wanted))), strict=True))
+            gathered = job.map(gather, range(len(wanted)), steps=2 * len(found.lines))
+        columns = dict(zip(wanted, gathered, strict=True))
         conventions = Conventions(self.options, self.reading.separator, heading.body)
         reading = self._reading(heading, found.lines)
         return Frame(columns, len(found.lines), reading, conventions), found
@@ -167,9 +169,9 @@ class TextSheet:
     def _check_widths(self, heading: Heading, reading: Reading, widths: Ints, filled: Ints) -> None:
         """Refuse a row with too few cells, or with something in a cell past the last column."""
         width = len(heading.names)
-        if not len(widths) or (widths.min() >= width and filled.max() <= width):
-            return
         broken = np.flatnonzero((widths < width) | (filled > width))
+        if not len(broken):
+            return
         row = broken[0]
         found = counted(int(filled[row] if filled[row] > width else widths[row]), "cell")
         model = "the header has" if heading.header else "there should be"

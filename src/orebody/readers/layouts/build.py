@@ -20,8 +20,6 @@ from orebody.readers.options import Options
 from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
 
-_LONG_WORK = 1_000_000
-
 
 def baskets_of(sheets: Iterator[Sheet], options: Options, resources: Resources) -> Baskets:
     """The baskets of one or more sheets. The first decides the layout of all."""
@@ -40,13 +38,10 @@ def baskets_of(sheets: Iterator[Sheet], options: Options, resources: Resources) 
     if frame.reading.format and not frame.reading.rows:
         raise InputError(f"{frame.reading.source} has no rows of data.")
 
-    def build() -> Baskets:
-        return _build(frame, first, plan, options, resources)
-
-    if frame.n_rows * len(frame.columns) < _LONG_WORK or plan.split:
-        return build()
     with Job(resources, "Making baskets") as job:
-        return job.run(build)
+        # Splitting cells is done in Python, and shows its own progress.
+        steps = 0 if plan.split else frame.n_rows * len(frame.columns) // 10
+        return job.run(lambda: _build(frame, first, plan, options, resources), steps=steps)
 
 
 def _read_lines(sheet: Sheet, plan: Plan, options: Options) -> Frame:

@@ -21,6 +21,7 @@ from orebody.readers.text.tokenizer import (
     STRAY_QUOTE,
     WHOLE,
     Marks,
+    copy_non_ascii,
     find_cells,
 )
 from orebody.runtime.job import Job
@@ -74,13 +75,45 @@ class Block:
         return pack(Spans(self.buffer, self.marks.begins[start:], self.marks.ends[start:]))
 
 
-class Scan(NamedTuple, Generic[Harvest]):
-    """What was kept of each block, and each row's line, cells, and cells up to its last filled."""
+class _Part(NamedTuple, Generic[Harvest]):
+    """What is kept of a block. Its `lines` count from its own first."""
 
-    harvests: list[Harvest]
-    lines: Longs
+    end: int
+    outcome: int
+    n_lines: int
+    lines: Ints
     widths: Ints
     filled: Ints
+    harvest: Harvest
+
+
+@dataclass(frozen=True)
+class Scan(Generic[Harvest]):
+    """What was kept of each block, and the line of each row."""
+
+    parts: list[_Part[Harvest]]
+    lines: Longs
+
+    @property
+    def harvests(self) -> list[Harvest]:
+        return [part.harvest for part in self.parts]
+
+    @property
+    def widths(self) -> Ints:
+        """Each row's number of cells."""
+        return np.concatenate([part.widths for part in self.parts])
+
+    @property
+    def filled(self) -> Ints:
+        """Each row's number of cells up to the last that is not blank."""
+        return np.concatenate([part.filled for part in self.parts])
+
+    def fits(self, width: int) -> bool:
+        """Whether every row has this many cells, or more that are blank."""
+        return all(
+            part.widths.min(initial=width) >= width >= part.filled.max(initial=0)
+            for part in self.parts
+        )
 
 
 def line_end(file: File, position: int) -> int:
@@ -100,15 +133,10 @@ def line_end(file: File, position: int) -> int:
     return min(end + 1 + (content[end : end + 2] == b"\r\n"), len(content))
 
 
-def _is_utf8(padded: Bytes) -> bool:
-    """Words of eight ASCII bytes cannot matter, unless they follow one that is not."""
-    if padded.max() < 128:
-        return True
-    words = padded[: len(padded) // 8 * 8].view(np.uint64)
-    matters = words & np.uint64(0x8080808080808080) != 0
-    matters[1:] |= matters[:-1].copy()
+def _is_utf8(buffer: Bytes, size: int, scratch: Scratch) -> bool:
+    kept = scratch.array("not ASCII", len(buffer), np.uint8)
     try:
-        words[matters].tobytes().decode()
+        str(kept[: copy_non_ascii(buffer, size, kept)].data, "utf-8")
     except UnicodeDecodeError:
         return False
     return True
@@ -120,11 +148,11 @@ def tokenize(
     """The rows between two line starts."""
     size, scratch = end - begin, scratch or Scratch()
     buffer = scratch.array("text", size + 1 + PADDING, np.uint8)
-    buffer[:size] = np.frombuffer(file.content, np.uint8, size, begin)
+    file.copy_to(buffer[:size], begin)
     buffer[size:] = 0
-    if not _is_utf8(buffer):
+    if not _is_utf8(buffer, size, scratch):
         file.decode(begin, end)
-    if file.content[end - 1 : end] not in (b"\n", b"\r"):
+    if buffer[size - 1] not in b"\n\r":
         buffer[size] = LINE_FEED
         size += 1
     most = size
@@ -136,14 +164,6 @@ def tokenize(
     cells = marks.begins[:n_cells], marks.ends[:n_cells]
     rows = marks.starts[: n_rows + 1], marks.filled[:n_rows], marks.lines[:n_rows]
     return Block(buffer, Marks(*cells, *rows), outcome, min(begin + done, end), n_lines, scratch)
-
-
-class _Part(NamedTuple, Generic[Harvest]):
-    end: int
-    outcome: int
-    n_lines: int
-    rows: Ints
-    harvest: Harvest
 
 
 def scan(
@@ -164,31 +184,40 @@ def scan(
 
     def read(bounds: tuple[int, int]) -> _Part[Harvest]:
         block = tokenize(file, separator, *bounds, scratch)
-        marks = block.marks
-        rows = np.stack([marks.lines, np.diff(marks.starts), marks.filled])
+        rows = block.marks.lines.copy(), np.diff(block.marks.starts), block.marks.filled.copy()
         job.count(1)
-        return _Part(block.end, block.outcome, block.n_lines, rows, harvest(block))
+        return _Part(block.end, block.outcome, block.n_lines, *rows, harvest(block))
 
-    n_parts = resources.threads * -(-len(file.content) // (resources.threads * PART_BYTES))
-    least = min(max(least_part_bytes, _LEAST_PART_BYTES), 16 * PART_BYTES)
-    part_bytes = max(len(file.content) // max(n_parts, 1), least)
-    cuts = [line_start(file, first_line)]
-    while cuts[-1] < len(file.content) or len(cuts) == 1:
-        cuts.append(line_end(file, cuts[-1] + part_bytes))
-    bounds = list(pairwise(cuts))
+    bounds = _cut(file, line_start(file, first_line), resources.threads, least_part_bytes)
     with Job(resources, f"Reading {file.name}", len(bounds)) as job:
-        parts = [read(bounds[0])] if len(bounds) == 1 else job.map(read, bounds)
-    position, line, lines = cuts[0], first_line, []
-    for index, (begin, end) in enumerate(bounds):
-        if begin != position:
-            parts[index] = read((position, end))
-        part = parts[index]
-        lines.append(np.add(part.rows[0], line, dtype=np.int64))
-        position, line = part.end, line + part.n_lines
-        if part.outcome != WHOLE:
-            check_quote(file, part.outcome, line, end - position, last=end == cuts[-1])
-    widths, filled = np.concatenate([part.rows[1:] for part in parts], axis=1)
-    return Scan([part.harvest for part in parts], np.concatenate(lines), widths, filled)
+        parts = job.map(read, bounds, steps=0 if len(bounds) == 1 else None)
+        position, first_lines = bounds[0][0], [first_line]
+        for index, (begin, end) in enumerate(bounds):
+            if begin != position:
+                parts[index] = read((position, end))
+                job.advance(0)
+            position, outcome = parts[index].end, parts[index].outcome
+            first_lines.append(first_lines[-1] + parts[index].n_lines)
+            if outcome != WHOLE:
+                check_quote(
+                    file, outcome, first_lines[-1], end - position, index + 1 == len(bounds)
+                )
+    lines, done = np.empty(sum(len(part.lines) for part in parts), np.int64), 0
+    for part, line in zip(parts, first_lines, strict=False):
+        np.add(part.lines, np.int64(line), out=lines[done : done + len(part.lines)])
+        done += len(part.lines)
+    return Scan(parts, lines)
+
+
+def _cut(file: File, begin: int, threads: int, least_bytes: int) -> list[tuple[int, int]]:
+    """Bounds of whole lines, in parts of one size that the threads can share evenly."""
+    size = len(file.content)
+    n_parts = threads * max(1, -(-size // (threads * PART_BYTES)))
+    part_bytes = max(size // n_parts, min(max(least_bytes, _LEAST_PART_BYTES), 16 * PART_BYTES))
+    cuts = [begin, line_end(file, begin + part_bytes)]
+    while cuts[-1] < size:
+        cuts.append(line_end(file, cuts[-1] + part_bytes))
+    return list(pairwise(cuts))
 
 
 def line_start(file: File, line: int) -> int:

@@ -8,7 +8,7 @@ text; inside quotes, a doubled quote stands for one.
 from typing import NamedTuple
 
 from orebody.data.arrays import Bytes, Ints
-from orebody.readers.text.primitives import matching_bytes
+from orebody.readers.text.primitives import PADDING, load_word, matching_bytes, store_word
 from orebody.runtime.kernel import kernel, step, subkernel
 from orebody.runtime.machine import lowest_bit
 from orebody.runtime.unsafe import Pointer, first
@@ -19,6 +19,7 @@ WHOLE, OPEN_QUOTE, STRAY_QUOTE = range(3)
 """How a scan ends: at the end of the text, inside quotes, or at text after a closing quote."""
 
 _LITERAL = 3
+_HIGH_BITS = int.from_bytes(b"\x80" * 8, signed=True)
 _NO_BREAK = tuple("\xa0".encode())
 
 
@@ -69,11 +70,19 @@ def _is_blank(text: Pointer, begin: int, end: int) -> bool:
 
 
 @step
-def _stops(text: Pointer, offset: int, separator: int, other: int) -> int:
-    """The bits of the 64 bytes from `offset` that can end or quote a cell."""
-    line_ends = matching_bytes(text, offset, LINE_FEED) | matching_bytes(text, offset, RETURN)
-    separators = matching_bytes(text, offset, separator) | matching_bytes(text, offset, other)
-    return int(line_ends | separators | matching_bytes(text, offset, QUOTE))
+def _ends_cell(byte: int, separator: int) -> bool:
+    return (byte == separator) | (byte == LINE_FEED) | (byte == RETURN)
+
+
+@step
+def _refilled(text: Pointer, base: int, stops: int, separator: int, other: int) -> tuple[int, int]:
+    """Move on until `stops` has a bit set, for a byte from `base` on that ends or quotes a cell."""
+    while stops == 0:
+        base += PADDING
+        stops = matching_bytes(text, base, LINE_FEED) | matching_bytes(text, base, RETURN)
+        stops |= matching_bytes(text, base, separator) | matching_bytes(text, base, other)
+        stops |= matching_bytes(text, base, QUOTE)
+    return base, stops
 
 
 @subkernel
@@ -95,8 +104,7 @@ def _unquote(text: Pointer, opening: int, size: int, separator: int) -> tuple[in
     stop = closing + 1
     while separator != SPACE and text[stop] != separator and is_space(text[stop]):
         stop += 1
-    ended = (text[stop] == separator) | (text[stop] == LINE_FEED) | (text[stop] == RETURN)
-    if not ended and text[stop] != TAB:
+    if not _ends_cell(text[stop], separator) and text[stop] != TAB:
         return STRAY_QUOTE if parted or lines else _LITERAL, 0, 0, 0
     end = closing
     if doubled:
@@ -119,25 +127,29 @@ def find_cells(buffer: Bytes, size: int, separator: int, marks: Marks) -> tuple[
     text, begins, ends = first(buffer), first(marks.begins), first(marks.ends)
     other = TAB if separator == SPACE else separator
     keeps_empty = separator != SPACE
-    n_rows = n_cells = row_start = row_begin = row_line = line = begin = base = 0
+    n_rows = n_cells = row_start = row_begin = row_line = line = begin = 0
     marks.starts[0] = 0
-    stops = _stops(text, base, separator, other)
+    base, stops = -PADDING, 0
     while begin < size:
-        while stops == 0:
-            base += 64
-            stops = _stops(text, base, separator, other)
+        base, stops = _refilled(text, base, stops, separator, other)
         end = stop = base + lowest_bit(stops)
         stops &= stops - 1
         if text[stop] == QUOTE:
             if before_spaces(text, begin, stop) > begin:
                 continue
-            outcome, end, after, inner_lines = _unquote(text, stop, size, separator)
-            if outcome == _LITERAL:
-                continue
-            if outcome != WHOLE:
-                return outcome, n_rows, row_begin, row_line
-            begin, stop, base, line = stop + 1, after, after + 1, line + inner_lines
-            stops = _stops(text, base, separator, other) if base < size else 0
+            base, stops = _refilled(text, base, stops, separator, other)
+            end = base + lowest_bit(stops)
+            if text[end] == QUOTE and _ends_cell(text[end + 1], separator):  # The usual case.
+                base, stops = _refilled(text, base, stops & (stops - 1), separator, other)
+                begin, stop, stops = stop + 1, end + 1, stops & (stops - 1)
+            else:
+                outcome, end, after, inner_lines = _unquote(text, stop, size, separator)
+                if outcome == _LITERAL:
+                    continue
+                if outcome != WHOLE:
+                    return outcome, n_rows, row_begin, row_line
+                begin, stop, line = stop + 1, after, line + inner_lines
+                base, stops = after + 1 - PADDING, 0
         begins[n_cells], ends[n_cells] = begin, end
         n_cells += keeps_empty | (end > begin)
         begin = stop + 1
@@ -153,3 +165,22 @@ def find_cells(buffer: Bytes, size: int, separator: int, marks: Marks) -> tuple[
         line += (text[stop] == LINE_FEED) | (text[begin] != LINE_FEED)
         n_cells, row_begin, row_line = row_start, begin, line
     return WHOLE, n_rows, size, line
+
+
+@kernel
+def copy_non_ascii(buffer: Bytes, size: int, out: Bytes) -> int:
+    """Copy all that decides whether text is valid UTF-8, and return its length.
+
+    That is each run of 64 bytes that is not all ASCII, and the run after it.
+    """
+    text, kept, n_kept, follows = first(buffer), first(out), 0, False
+    for base in range(0, size + 1, PADDING):
+        bits = 0
+        for offset in range(0, PADDING, 8):
+            bits |= load_word(text, base + offset)
+        if follows or bits & _HIGH_BITS:
+            for offset in range(0, PADDING, 8):
+                store_word(kept, n_kept + offset, load_word(text, base + offset))
+            n_kept += PADDING
+        follows = bits & _HIGH_BITS != 0
+    return n_kept
