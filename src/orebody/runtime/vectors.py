@@ -100,6 +100,19 @@ def popcounts(typer: Any, vector: Any) -> Any:
 
 
 @primitive
+def lane_sum(typer: Any, vector: Any) -> Any:
+    """The sum of all lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = args[0].type
+        name = f"llvm.vector.reduce.add.v{kind.count}i{kind.element.width}"
+        add_up = builder.module.declare_intrinsic(name, fnty=ir.FunctionType(kind.element, [kind]))
+        return builder.call(add_up, args)
+
+    return vector.dtype(vector), emit
+
+
+@primitive
 def at_least(typer: Any, vector: Any, other: Any) -> Any:
     """A number whose bit j says whether lane j is at least `other`, both taken as signed."""
 
