@@ -36,7 +36,6 @@ EXPECTED = {
         f"```csv\n{CLEAN}```\n",
         CLEAN.replace("68", "age,car,risk\n68"),
         ",age,car,risk\n0,23,family,high\n1,17,sports,high\n2,68,family,low\n",
-        '"age","car","risk"\n"1",23,family,high\n"2",17,sports,high\n"3",68,family,low\n',
     ],
 )
 def test_a_table_as_people_save_it_reads_as_the_clean_one(table_of, text):
@@ -109,3 +108,18 @@ def test_a_broken_row_is_an_error_with_its_line(table_of, row, message, n_rows):
 def test_a_header_with_no_rows_is_refused(table_of):
     with pytest.raises(InputError, match="no rows of data"):
         table_of("age,car\n")
+
+
+def test_a_header_that_is_one_name_short_is_not_guessed_at(table_of):
+    text = "age,car\n1,23,van\n2,17,bus\n"
+    with pytest.raises(InputError, match="names="):
+        table_of(text)
+    assert columns(table_of(text, names=["row", "age", "car"]))["age"] == [23, 17]
+
+
+def test_one_column_of_phrases_is_one_column(table_of):
+    assert columns(table_of("name\nann lee\nbo\n")) == {"name": ["ann lee", "bo"]}
+
+
+def test_a_first_row_with_gaps_is_not_taken_as_the_header(table_of):
+    assert len(table_of("x,,\ny,3,k\nz,5,k\n")) == 3

@@ -120,6 +120,8 @@ def table_heading(head: Head, options: Options, source: str) -> Heading:
     names = _column_names(top, body) if header else [""] * usual_width(body)
     if options.names and max(map(filled_width, [names, *body])) <= len(options.names):
         names = names[: len(options.names)]
+    if options.names and body and usual_width(body) == len(options.names):
+        names = [""] * len(options.names)
     has_index = header and names[0] in _INDEX_NAMES and _are_row_numbers([row[0] for row in body])
     given = renamed(names, options, source)
     return Heading(
@@ -158,10 +160,8 @@ def _are_row_numbers(cells: Sequence[str]) -> bool:
 
 
 def _column_names(top: Row, body: Sequence[Row]) -> list[str]:
-    """A header's names, less any padding. R leaves out the name of its column of row names."""
+    """A header's names, less any padding."""
     names = [" ".join(name.split()) for name in top]
-    if body and all(filled_width(row) == len(top) + 1 for row in body):
-        return ["", *names] if len({row[0] for row in body}) == len(body) > 1 else names
     return names if top[-1] else names[: max(map(filled_width, [top, *body]))]
 
 
@@ -244,6 +244,8 @@ def _has_header(top: Row, below: Sequence[Row], options: Options, place: str) ->
             f"{place} could be a header or a row of data: {listed(top, 5)}. "
             "Pass `header=True` or `header=False`."
         )
-    if numbers or (named and all(re.fullmatch(r"(?i)column\d+", name) for name in named)):
+    if numbers or top in below or not all(top[1 : filled_width(below[0]) if below else 0]):
+        return False
+    if named and all(re.fullmatch(r"(?i)column\d+", name) for name in named):
         return False
     return None

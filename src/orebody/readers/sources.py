@@ -9,7 +9,7 @@ from orebody.data.errors import InputError
 from orebody.data.reading import quoted
 from orebody.readers.files import File, FileSource, load
 from orebody.readers.formats import arff, spmf
-from orebody.readers.formats.delimited import open_delimited
+from orebody.readers.formats.delimited import TABLE_SUFFIXES, open_delimited
 from orebody.readers.frame import Frame, Sheet, concatenate
 from orebody.readers.heading import Heading
 from orebody.readers.names import chosen_columns, find_columns, match_columns
@@ -19,7 +19,6 @@ from orebody.runtime.resources import Resources
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _JSON_BEGINS = re.compile(rb'\s*(?:\[\s*)?(?:\{\s*"[^\r\n]*"\s*:|\[\s*"[^\r\n]*"\s*\])')
-_TABLE_SUFFIXES = (".csv", ".tsv")
 _TOP_BYTES = 100_000
 _STRING = re.compile(r"'[^']*'")
 _NAME = re.compile(r'"((?:[^"]|"")*)"|(\w+)')
@@ -57,7 +56,7 @@ def _open_file(source: FileSource, options: Options, resources: Resources, baske
 
 
 def _open_text(file: File, options: Options, resources: Resources, baskets: bool) -> Sheet:
-    top, is_table = bytes(file.content[:_TOP_BYTES]), file.suffix in _TABLE_SUFFIXES
+    top, is_table = bytes(file.content[:_TOP_BYTES]), file.suffix in TABLE_SUFFIXES
     if file.suffix == ".arff" or arff.BEGINS.match(top):
         return arff.open_arff(file, options, resources)
     if file.suffix in _JSON_SUFFIXES or (not is_table and _JSON_BEGINS.match(top[:2000])):

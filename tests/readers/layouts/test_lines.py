@@ -150,3 +150,25 @@ def test_columns_and_where_apply_to_ragged_lines(baskets_of):
         ["bun"],
         ["bun"],
     ]
+
+
+@pytest.mark.parametrize("layout", [None, "lines"])
+@pytest.mark.parametrize("write", [repr, lambda row: "{" + ",".join(row) + "}"])
+def test_lines_that_are_lists_in_brackets_lose_the_brackets(baskets_of, write, layout):
+    assert contents(baskets_of("\n".join(map(write, ROWS)), "data.txt", layout=layout)) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "rows", [ROWS[:1], ROWS[:1] * 5, [["1", "2"]] * 3, ROWS[:1] * 8 + [["z"]] * 2]
+)
+def test_a_basket_that_is_repeated_is_not_a_header(baskets_of, rows):
+    assert contents(baskets_of(text(rows))) == list(map(sorted, rows))
+
+
+def test_a_first_cell_that_no_other_line_has_gets_a_question(baskets_of):
+    with pytest.raises(InputError, match='"ab0c", which could be an id'):
+        baskets_of(text(ROWS * 20, lead=lambda number, row: f"ab{number}c"))
+    lines = "".join(f"{number}: {', '.join(row)}\n" for number, row in enumerate(ROWS * 20))
+    with pytest.raises(InputError, match='sep=":"'):
+        baskets_of(lines)
+    assert contents(baskets_of(lines, sep=":")) == EXPECTED * 20

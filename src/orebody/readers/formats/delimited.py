@@ -37,16 +37,17 @@ from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
 
 HEAD_ROWS = 200
+TABLE_SUFFIXES = (".csv", ".tsv")
 
 _HEAD_CELLS = 20_000
 _FIMI_HEAD_ROWS = 20
 _PART_BYTES_A_COLUMN = 10_000
 _STAND_IN = "\x1f"
-_SEPARATOR_LINE = re.compile(rb'"?sep=([^\r\n"])"?\1*[\r\n]+')
+_SEPARATOR_LINE = re.compile(rb'"?sep=([\t !#-~])"?\1*[\r\n]+')
 _FENCE = re.compile(rb"```\w*(?:[\r\n]|$)")
 _FIMI = re.compile(rb"[\d\s]*")
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
-_TABLE_SUFFIXES = (".csv", ".tsv")
+_BRACKETED_LINES = re.compile(rb"(?:\s*+[\[{][^\]}\r\n]*+[\]}][ \t]*+(?![^\r\n]))++\s*")
 
 
 class _Harvest(NamedTuple):
@@ -177,7 +178,9 @@ class TextSheet:
         model = "the header has" if heading.header else "there should be"
         more = f" The number is wrong in {counted(len(broken), 'row')}." if len(broken) > 1 else ""
         advice = "A cell that holds the separator needs quotes around it."
-        if widths[row] < width:
+        if len(broken) == len(widths) and heading.header and widths[row] > width:
+            advice += " If the header lacks a name, give them all with `names=`."
+        elif widths[row] < width:
             advice = "Correct or remove it." if len(broken) == 1 else "Correct or remove them."
         raise InputError(
             f"{reading.places.name(row).capitalize()} of {reading.source} has {found}, "
@@ -245,31 +248,36 @@ def open_delimited(file: File, options: Options, resources: Resources, baskets: 
     first_line, separator = 1 + (options.skip or 0), options.sep
     if _FENCE.match(file.content[:20]) and (last := _FENCE.search(file.content[-20:])):
         file, first_line = replace(file, content=file.content[: last.start() - 20]), first_line + 1
-    if declared := _SEPARATOR_LINE.match(file.content[:1000]):
-        first_line, separator = max(first_line, 2), separator or declared[1].decode("latin-1")
+    if declared := _SEPARATOR_LINE.match(file.content[:100]):
+        first_line, separator = max(first_line, 2), separator or declared[1].decode()
     begin = line_start(file, first_line)
     end = head_end(file, begin)
-    is_fimi = separator in (None, " ") and bool(_FIMI.fullmatch(file.content[begin:end]))
-    separator = separator or find_separator(file, begin, end)
-    is_table = file.suffix in _TABLE_SUFFIXES
-    is_fimi = is_fimi and separator == " "
-    if separator == " " and not options.sep and not is_fimi and is_table:
-        if options.layout != "text" and options.item is None and options.types is None:
-            raise InputError(
-                f'{file.name} has spaces but no other separator. Pass `sep="space"` if they '
-                'part its cells, or `sep=","` if each line is one cell.'
-            )
-        separator = None
     encoding = None if options.encoding == "utf-8" else options.encoding
-    form = "FIMI" if is_fimi else "text"
-    reading = Reading(file.name, "", form, separator, None, encoding, places=Places("line"))
+    reading = Reading(file.name, "", "text", encoding=encoding, places=Places("line"))
+    if baskets and not separator and _BRACKETED_LINES.fullmatch(file.content[begin:end]):
+        reading, options = replace(reading, layout="long"), replace(options, header=False)
+        return TextSheet(file, _STAND_IN, reading, options, resources, first_line)
+    is_numbers = baskets and bool(_FIMI.fullmatch(file.content[begin:end]))
+    if not separator:
+        separator = find_separator(file, begin, end)
+        if separator == " " and not is_numbers and file.suffix in TABLE_SUFFIXES:
+            separator = _spaces_in_csv(file, begin, end, options, baskets)
+    is_fimi = is_numbers and separator == " "
+    reading = replace(reading, format="FIMI" if is_fimi else "text", separator=separator)
     if separator is None:
-        separator = (
-            " " if _FIMI.fullmatch(file.content[begin:end]) and baskets and not is_table else ","
-        )
-    elif len(separator.encode()) > 1:
-        file = replace(
-            file, content=bytes(file.content).replace(separator.encode(), _STAND_IN.encode())
-        )
+        separator = " " if is_numbers and file.suffix not in TABLE_SUFFIXES else ","
+    elif len(mark := separator.encode()) > 1:
         separator = _STAND_IN
+        file = replace(file, content=bytes(file.content).replace(mark, separator.encode()))
     return TextSheet(file, separator, reading, options, resources, first_line)
+
+
+def _spaces_in_csv(file: File, begin: int, end: int, options: Options, baskets: bool) -> str | None:
+    """Spaces in a CSV file with no other separator are inside its one column, or in doubt."""
+    is_even = len(set(np.diff(tokenize(file, " ", begin, end).marks.starts).tolist())) == 1
+    if options.layout == "text" or options.item or options.item_sep or not (baskets or is_even):
+        return None
+    raise InputError(
+        f'{file.name} has spaces but no other separator. Pass `sep="space"` if they part its '
+        'cells, or `sep=","` if each line is one cell.'
+    )

@@ -1,8 +1,9 @@
 """JSON Lines: a record or a list on each line. One JSON array of them is read too."""
 
 import json
-from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,7 @@ def open_json(file: File, options: Options, resources: Resources, as_baskets: bo
             )
     if isinstance(rows[0], dict):
         rows = [_flat(row) if dict in map(type, row.values()) else row for row in rows]
-        names: list[Any] = list({name: None for row in rows for name in row})
+        names: list[Any] = list(dict.fromkeys(chain.from_iterable(rows)))
     elif as_baskets and options.layout in (None, "lines") and not options.named_columns:
         rows, names = [{"items": row} for row in rows], ["items"]
     else:
@@ -98,9 +99,12 @@ def _check_widths(rows: list[Any], reading: Reading) -> None:
 def _rows(file: File, resources: Resources) -> tuple[list[Any], Places]:
     if _is_one_array(file):
         return _parse(file.decode(), file, 1), Places("record")
-    numbered = list(_lines(file, resources))
-    numbers = np.array([number for number, _ in numbered], np.int64)
-    return [row for _, row in numbered], Places("line", numbers)
+    rows, numbers = [], list[int]()
+    for first_line, lines in line_blocks(file, resources):
+        filled = {at: line for at, line in enumerate(lines, first_line) if line.strip()}
+        rows += _parse_lines(filled, file)
+        numbers += filled
+    return rows, Places("line", np.array(numbers, np.int64))
 
 
 def _is_one_array(file: File) -> bool:
@@ -108,11 +112,13 @@ def _is_one_array(file: File) -> bool:
     return top.startswith((b"[{", b"[["))
 
 
-def _lines(file: File, resources: Resources) -> Iterator[tuple[int, Any]]:
-    for first_line, lines in line_blocks(file, resources):
-        for number, line in enumerate(lines, first_line):
-            if line and not line.isspace():
-                yield number, _parse(line, file, number)
+def _parse_lines(lines: dict[int, str], file: File) -> list[Any]:
+    """Lines are parsed together, which shares their keys. One by one, they say which is broken."""
+    with suppress(ValueError, RecursionError):
+        rows: list[Any] = _decode("[" + ",".join(lines.values()) + "]")
+        if len(rows) == len(lines):
+            return rows
+    return [_parse(line, file, number) for number, line in lines.items()]
 
 
 def _parse(text: str, file: File, first_line: int) -> Any:

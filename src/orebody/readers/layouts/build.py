@@ -13,7 +13,7 @@ from orebody.readers.cells import Cells, grouped, side_by_side
 from orebody.readers.frame import LINE, Frame, Sheet, concatenate
 from orebody.readers.layouts import lists
 from orebody.readers.layouts.columns import DEFAULT_BINS, ColumnItems
-from orebody.readers.layouts.guess import guess_layout
+from orebody.readers.layouts.guess import layout_of
 from orebody.readers.layouts.keys import basket_of_rows
 from orebody.readers.layouts.plan import Plan, plan_for
 from orebody.readers.options import Options
@@ -24,7 +24,7 @@ from orebody.runtime.resources import Resources
 def baskets_of(sheets: Iterator[Sheet], options: Options, resources: Resources) -> Baskets:
     """The baskets of one or more sheets. The first decides the layout of all."""
     first = next(sheets)
-    plan = plan_for(first, options.layout or guess_layout(first, options), options)
+    plan = plan_for(first, layout_of(first, options), options)
     if plan.layout == "lines":
         later = ((sheet, plan_for(sheet, "lines", options)) for sheet in sheets)
         frames = [_read_lines(*pair, options) for pair in chain([(first, plan)], later)]

@@ -60,8 +60,12 @@ def sample_of(sheet: Sheet, heading: Heading, options: Options) -> Sample:
     return {name: list(cells) for name, cells in columns if name in wanted and any(cells)}
 
 
-def guess_layout(sheet: Sheet, options: Options) -> str:
-    """The one layout that fits, or an error that gives the options for those that might."""
+def layout_of(sheet: Sheet, options: Options) -> str:
+    """The layout that is asked for or the one that fits, or an error with the options for each."""
+    if options.layout:
+        # Lines that are each a list in brackets are read as one column of lists.
+        is_lists = options.layout == "lines" and sheet.reading.layout == "long"
+        return "long" if is_lists else options.layout
     if options.item or options.item_sep:
         return "long"
     if options.bins:
@@ -71,6 +75,8 @@ def guess_layout(sheet: Sheet, options: Options) -> str:
     if sheet.head.lists:
         return "long"
     if not sheet.head.rows or (sheet.reading.format == "FIMI" and _is_plain_fimi(sheet.head.rows)):
+        return "lines"
+    if sheet.head.names is None and not options.basket and _is_one_basket(sheet.head.rows):
         return "lines"
     try:
         heading = sheet.heading()
@@ -113,6 +119,12 @@ def _is_plain_fimi(rows: Sequence[Row]) -> bool:
     if len(set(map(len, rows))) > 1:
         return True
     return len(rows[0]) != 2 and any(len(set(row)) == len(row) for row in rows)
+
+
+def _is_one_basket(rows: Sequence[Row]) -> bool:
+    """Whether all rows are the same, and could be neither a list in a cell nor flags."""
+    cells = [cell for cell in rows[0] if cell]
+    return len(set(cells)) == len(cells) > 1 and all(row == rows[0] for row in rows)
 
 
 def _is_even(rows: Sequence[Row]) -> bool:
@@ -182,7 +194,10 @@ def _is_lines(sheet: Sheet, options: Options) -> bool:
     if len(names) > 2 and numbered_prefix(names) is None and shared < 0.3:
         return False
     if not is_even:
-        return shared > 0 or not _has_full_rows(rows) or len(rows) < 4
+        sizes = list(map(filled_width, rows))
+        return (
+            shared > 0 or not _has_full_rows(rows) or 2 * min(sizes) <= max(sizes) or len(rows) < 4
+        )
     if is_padded and (len(columns) > 2 or not any(numeric)):
         return not _has_full_rows(rows) or (shared >= 0.3 and not _has_repeats(rows))
     return len(columns) > 2 and not any(numeric) and shared >= 0.5 and not _has_repeats(rows)
@@ -248,6 +263,12 @@ def _doubt(sheet: Sheet, heading: Heading, sample: Sample, options: Options) -> 
     for name in [name for name, cells in sample.items() if is_prose(cells)][:1]:
         column = {"item": name} if heading.header is not False and len(names) > 1 else {}
         choices.append(Choice({"layout": "text", **column}, "if each row is a document"))
+    if basket and item and len(set(sample[basket])) == len(sample[basket]) and len(names) == 2:
+        separator = next((mark for mark in ",;| " if mark in "".join(sample[item])), None)
+        if separator and len(choices) == 1:
+            choices.append(
+                Choice({"item": item, "item_sep": separator}, "if that column has lists")
+            )
     choices.append(Choice({"layout": "lines"}, "if each row lists the items of one basket"))
     amounts = [max(cells).casefold() in FLAGS or is_number(max(cells)) for cells in sample.values()]
     if sum(amounts) >= max(2, len(amounts) - 1):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal
 
 from orebody.data.errors import InputError
@@ -58,8 +58,9 @@ def _count_titles(head: Head) -> int:
         return 0
     above, below = rows[: gaps[-1]], {cell for row in rows[gaps[-1] :] for cell in row if cell}
     for row in above:
-        is_phrase = " " in row[0] or ":" in row[0] or row[0][:1].isupper()
-        if not is_phrase or filled_width(row) > 2 or below.intersection(row):
+        is_phrase = " " in row[0] or (row[0][:1].isupper() and len(rows) > _SURE_ROWS)
+        is_detail = filled_width(row) == 2 and (row[0].endswith(":") or is_number(row[1]))
+        if not ((is_phrase and filled_width(row) == 1) or is_detail) or below.intersection(row):
             return 0
     return gaps[-1]
 
@@ -128,29 +129,40 @@ def leading_column(heading: Heading, options: Options, source: str) -> Lead | No
     firsts = [row[0] for row in rows]
     if heading.top[:1] and _ID_NAME.fullmatch(heading.top[0]) and len(set(firsts)) == len(rows):
         return "id"
+    rest = Counter(cell for row in rows for cell in row[1:] if cell)
+    lead = _numbered_lead(rows, firsts, rest)
+    if lead is None and len(set(firsts)) == len(rows) >= 5 * _SURE_ROWS:
+        is_apart = rest.keys().isdisjoint(firsts) and 0 < 2 * len(rest) < rest.total()
+        lead = "doubt" if is_apart else None
+    if lead != "doubt":
+        return lead
+    if options.layout is not None:
+        return None
+    name = heading.names[0] if heading.names else default_name(0)
+    colon = ' If a colon ends the id, pass `sep=":"`.' * all(":" in cell for cell in firsts)
+    raise InputError(
+        f"Each line of {source} starts with a cell such as {listed(firsts[:1])}, which could be an "
+        f'id or an item. Pass `basket="{name}"` if it identifies the basket, `ignore="{name}"` to '
+        f'leave it out, or `layout="lines"` if it is an item.{colon}'
+    )
+
+
+def _numbered_lead(
+    rows: Sequence[Row], firsts: Sequence[str], rest: Collection[str]
+) -> Lead | Literal["doubt"] | None:
+    """What first cells such as 17 or T17 are, if nearly all the rows have one."""
     prefixes = Counter(code[1] for code in map(_CODE.fullmatch, firsts) if code)
     prefix, n_codes = max(prefixes.items(), key=lambda pair: pair[1], default=("", 0))
-    rest = {cell for row in rows for cell in row[1:] if cell}
     if n_codes < 0.8 * len(rows) or not rest:
         return None
-    alike = sum(code[1] == prefix for code in map(_CODE.fullmatch, rest) if code)
-    is_size = len(set(firsts)) > 1 and all(
-        row[0] == str(len(row) - row.count("") - 1) for row in rows
-    )
-    if 2 * alike <= len(rest):
-        if is_size and not counts_up(firsts):
-            return "size"
-        if len(set(firsts)) == n_codes == len(rows) and (len(rows) > 2 or counts_up(firsts)):
-            return "id"
-        if len(rows) == 2:
-            return None
-    elif len(rows) < _SURE_ROWS or not (is_size or counts_up(firsts)):
-        return None
-    if options.layout is None:
-        name = heading.names[0] if heading.names else default_name(0)
-        raise InputError(
-            f"Each line of {source} starts with a number or a code, which could be an id or an "
-            f'item. Pass `basket="{name}"` if it identifies the basket, `ignore="{name}"` to '
-            'leave it out, or `layout="lines"` if it is an item.'
-        )
-    return None
+    sizes = (str(len(row) - row.count("") - 1) for row in rows)
+    is_size = len(set(firsts)) > 1 and list(sizes) == list(firsts)
+    n_alike = sum(code[1] == prefix for code in map(_CODE.fullmatch, rest) if code)
+    if 2 * n_alike > len(rest):
+        return "doubt" if len(rows) >= _SURE_ROWS and (is_size or counts_up(firsts)) else None
+    if is_size and not counts_up(firsts):
+        return "size"
+    if len(set(firsts)) == n_codes == len(rows) and (len(rows) > 2 or counts_up(firsts)):
+        return "id"
+    is_item = len(rows) < _SURE_ROWS and any(cell in rest for cell in firsts)
+    return None if len(rows) == 2 or is_item else "doubt"
