@@ -45,6 +45,30 @@ def first(typer: Any, array: Any) -> Any:
 
 
 @primitive
+def pointers(typer: Any, group: Any) -> Any:
+    """A named tuple with `first(array)` in place of each of its arrays, however deeply nested."""
+
+    def retyped(of: Any) -> Any:
+        if isinstance(of, types.BaseNamedTuple):
+            return types.BaseTuple.from_types([retyped(part) for part in of], of.instance_class)
+        if isinstance(of, types.Array) and of.layout == "C":  # Numba cannot point to booleans.
+            return types.CPointer(types.int8 if of.dtype == types.boolean else of.dtype)
+        return of
+
+    def rebuilt(context: Any, builder: Any, of: Any, value: Any) -> Any:
+        if isinstance(of, types.BaseNamedTuple):
+            parts = [(part, builder.extract_value(value, i)) for i, part in enumerate(of)]
+            values = [rebuilt(context, builder, *part) for part in parts]
+            return context.make_tuple(builder, retyped(of), values)
+        return value if retyped(of) == of else context.make_array(of)(context, builder, value).data
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return rebuilt(context, builder, group, args[0])
+
+    return retyped(group)(group), emit
+
+
+@primitive
 def at(typer: Any, base: Any, offset: Any) -> Any:
     """What `base[offset:]` is to an array."""
 
