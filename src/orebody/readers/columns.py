@@ -130,15 +130,18 @@ def as_category(column: Column, n_rows: int) -> Column:
     if column.kind == "category":
         return column
     column = column.dense(n_rows)
-    present = ~column.is_missing()
-    codes = np.full(n_rows, NO_CODE, np.int32)
-    labels, codes[present] = _encode(column.values[present])
+    column = column._replace(values=np.ascontiguousarray(column.values))
+    if (missing := column.is_missing()).any():
+        codes = np.full(n_rows, NO_CODE, np.int32)
+        labels, codes[~missing] = _encode(column.values[~missing])
+    else:
+        labels, codes = _encode(column.values)
     if column.kind == "boolean":
         labels = labels.astype(bool)
     elif column.kind in ("date", "timestamp"):
         moments = labels.view("M8[D]" if column.kind == "date" else "M8[us]")
         labels = np.array([str(moment) for moment in moments.tolist()], object)
-    return Column("category", codes, labels)
+    return Column("category", codes.astype(np.int32, copy=False), labels)
 
 
 def _encode(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -152,10 +155,11 @@ def _encode(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         values, low, high = values.astype(np.int64), int(low), int(high)
     if high - low > 4 * len(values):
         return np.unique(values, return_inverse=True)
-    offsets = values - low
+    offsets = values - low if low else values
     seen = np.zeros(high - low + 1, bool)
     seen[offsets] = True
-    return np.flatnonzero(seen) + low, (np.cumsum(seen, dtype=np.int32) - 1)[offsets]
+    codes = offsets if seen.all() else (np.cumsum(seen, dtype=np.int32) - 1).take(offsets)
+    return np.flatnonzero(seen) + low, codes
 
 
 def _with_categories(table: Table, categorical: Chosen) -> Table:
