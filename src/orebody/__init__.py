@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from orebody import synthetic as synthetic
+    from orebody.api.trees import grow_tree as grow_tree
     from orebody.data.baskets import Baskets as Baskets
     from orebody.data.errors import InputError as InputError
     from orebody.data.errors import LimitError as LimitError
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from orebody.data.table import Table as Table
     from orebody.readers.baskets import read_baskets as read_baskets
     from orebody.readers.table import read_table as read_table
+    from orebody.results.tree import Tree as Tree
 
 _HOMES = {
     "Baskets": "data.baskets",
@@ -24,6 +26,8 @@ _HOMES = {
     "OrebodyError": "data.errors",
     "OutputError": "data.errors",
     "Table": "data.table",
+    "Tree": "results.tree",
+    "grow_tree": "api.trees",
     "read_baskets": "readers.baskets",
     "read_table": "readers.table",
 }

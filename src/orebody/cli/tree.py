@@ -1,0 +1,115 @@
+"""`orebody tree`: grow a tree, show it, and say how well it does."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from typer import Option
+
+from orebody.cli.file_options import FileArgument, FileOptions, TableOptions
+from orebody.cli.options import Options, ResourceOptions, output_option, with_groups
+from orebody.cli.terminal import say
+from orebody.data.errors import InputError
+from orebody.data.text import printable
+
+VALUES_SHOWN = 20
+COLUMNS_SHOWN = 5
+
+
+@dataclass
+class TreeOptions(Options):
+    prune: Annotated[
+        str | None,
+        Option(metavar="METHOD", help="auto, pessimistic, mdl, cv or none. [default: auto]"),
+    ] = None
+    max_depth: Annotated[
+        int | None, Option(metavar="N", help="The most tests on the way to a leaf.")
+    ] = None
+    max_leaves: Annotated[int | None, Option(metavar="N", help="The most leaves.")] = None
+    min_leaf: Annotated[
+        int | None, Option(metavar="N", help="The fewest rows in a leaf. [default: 1]")
+    ] = None
+    subset_penalty: Annotated[
+        float | None,
+        Option(metavar="X", help="How far columns with many labels are held back. [default: 1.25]"),
+    ] = None
+    class_weight: Annotated[
+        str | None, Option(metavar="WEIGHTS", help='"balanced", or such as "fraud=20,ok=1".')
+    ] = None
+    algorithm: Annotated[str | None, Option(metavar="NAME", help="[default: sprint]")] = None
+
+    def keywords(self) -> dict[str, Any]:
+        given = super().keywords()
+        if self.class_weight not in (None, "balanced"):
+            given["class_weight"] = _weights(str(self.class_weight))
+        return given
+
+
+def _weights(text: str) -> dict[str, float]:
+    """Weights by label. A label may hold "=".
+
+    >>> _weights("<=50K=1, >50K=2.5")
+    {'<=50K': 1.0, '>50K': 2.5}
+    """
+    try:
+        pairs = (pair.rsplit("=", 1) for pair in text.split(","))
+        return {label.strip(): float(weight) for label, weight in pairs}
+    except ValueError:
+        raise InputError(
+            f'`class_weight=` takes "balanced", or pairs such as "yes=5,no=1", not "{text}".'
+        ) from None
+
+
+@with_groups
+def tree(
+    file: FileArgument,
+    target: Annotated[str, Option(metavar="COLUMN", help="The column to predict.")],
+    settings: TreeOptions,
+    table: TableOptions,
+    reading: FileOptions,
+    resources: ResourceOptions,
+    output: Annotated[
+        list[str] | None,
+        output_option(".json (for predict), .sql, .svg, .dot, .txt or .csv. May be repeated"),
+    ] = None,
+    dialect: Annotated[
+        str, Option(metavar="NAME", help="For .sql: duckdb, sqlite or postgresql.")
+    ] = "duckdb",
+    holdout: Annotated[
+        float, Option(metavar="SHARE", help="Rows to judge a second tree on; 0 for none.")
+    ] = 0.3,
+) -> None:
+    """Grow a decision tree on all rows, and judge a second one on rows held out from it."""
+    from orebody.api.trees import Problem
+    from orebody.export.tree_sql import checked_dialect
+    from orebody.results.tree import checked_suffix
+    from orebody.runtime.resources import Resources
+    from orebody.trees.settings import Settings
+
+    chosen, limits = Settings(**settings.keywords()), Resources(**resources.keywords())
+    checked_dialect(dialect)
+    for path in output or ():
+        checked_suffix(path)
+    if not 0 <= holdout < 1:
+        raise InputError(f"`holdout=` must be a share from 0 to below 1, not {holdout}.")
+    options = table.keywords() | reading.keywords()
+    problem = Problem.read(
+        file, target, threads=limits.threads, progress=limits.progress, **options
+    )
+    say(*problem.reading.describe())
+
+    grown = problem.grow(chosen, limits)
+    for path in output or ():
+        grown.save(path, dialect)
+    print(grown.to_text(VALUES_SHOWN), flush=True)
+    method = grown.stats["prune"]
+    pruning = f" ({grown.stats['leaves_grown']:,} leaves before {method} pruning)" if method else ""
+    say("", f"{grown.summary()}{pruning}.", *grown.notes)
+    if leading := [pair for pair in grown.importances.items() if pair[1]][:COLUMNS_SHOWN]:
+        shares = (f"{printable(name)} {share:.0%}" for name, share in leading)
+        say(f"The columns that matter most: {', '.join(shares)}.")
+    say(*(f"Wrote {path}." for path in output or ()))
+
+    if holdout:
+        judged = problem.hold_out(holdout, chosen, limits)
+        opening = f"A second tree, grown without {holdout:.0%} of the rows and judged on those:"
+        say("", *([opening, repr(judged)] if judged else ["Too few rows to hold any out."]))

@@ -1,0 +1,247 @@
+"""`Tree`: what `grow_tree` returns."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from html import escape
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orebody.data.arrays import Floats, Ints, Longs
+from orebody.data.errors import InputError
+from orebody.data.reading import Reading, listed
+from orebody.data.table import NO_CODE, Table
+from orebody.data.text import counted, printable
+from orebody.data.tree import Model
+from orebody.export import tree_json, tree_sql, tree_views
+from orebody.readers.columns import as_category
+from orebody.readers.targets import find_target
+from orebody.results.tree_evaluation import Evaluation, evaluate
+from orebody.results.tree_input import Intake, recoding
+from orebody.results.tree_rules import LeafRule, Rulebook
+from orebody.runtime.files import FilePath, replacing
+from orebody.runtime.resources import Resources
+from orebody.trees.nodes import Profile, gains, profile, with_tests
+from orebody.trees.prune import informative
+from orebody.trees.routing import Router, fill_shares
+
+SUFFIXES = (".json", ".sql", ".svg", ".dot", ".txt", ".csv")
+LINES_IN_REPR = 40
+VALUES_IN_TEXT = 12
+LEAVES_IN_NOTEBOOK = 150
+
+
+def checked_suffix(path: FilePath) -> str:
+    """The suffix of a path that a tree can be saved to."""
+    if (suffix := Path(path).suffix.lower()) not in SUFFIXES:
+        raise InputError(f"Cannot tell how to write {path}: end it in {', '.join(SUFFIXES)}.")
+    return suffix
+
+
+class Tree:
+    """A decision tree.
+
+    The methods that take new data accept whatever `read_table` does, with its options. Columns are
+    matched by name, and only those that the tree tests are needed.
+
+    Attributes:
+        stats: What growing it took. Empty after `load`.
+        reading: How its table was read, with the rows that were left out. None after `load`.
+        notes: What the user should know, such as why it is a single leaf.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        stats: dict[str, Any] | None = None,
+        reading: Reading | None = None,
+        notes: Sequence[str] = (),
+    ) -> None:
+        self._model = model
+        self.stats, self.reading, self.notes = stats or {}, reading, tuple(notes)
+
+    @property
+    def target(self) -> str:
+        return self._model.target
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns that it was grown on, the target aside."""
+        return self._model.columns
+
+    @property
+    def classes(self) -> tuple[Any, ...]:
+        """The target's labels, ascending: the order of `predict_proba`'s columns."""
+        return tuple(self._model.classes.tolist())
+
+    @property
+    def n_leaves(self) -> int:
+        return len(self._model.nodes.column) // 2 + 1
+
+    @property
+    def depth(self) -> int:
+        """The most tests on the way to a leaf."""
+        return int(self._profile.depth.max())
+
+    @property
+    def importances(self) -> dict[str, float]:
+        """Each column's share of the gini gain of all tests, the largest first."""
+        model = self._model
+        positions = np.array([*(feature.position for feature in model.features), 0])
+        gain = gains(model.nodes, self._profile)
+        sums = np.bincount(positions[model.nodes.column], gain, len(model.columns))
+        shares = zip(model.columns, (sums / (sums.sum() or 1)).tolist(), strict=False)
+        return dict(sorted(shares, key=lambda share: -share[1]))
+
+    @cached_property
+    def _profile(self) -> Profile:
+        return profile(self._model.nodes, self._model.weights)
+
+    @cached_property
+    def _router(self) -> Router:
+        is_category = [feature.kind == "category" for feature in self._model.features]
+        return Router(self._intake.routed_nodes(), self._profile.rows, is_category)
+
+    @cached_property
+    def _intake(self) -> Intake:
+        return Intake(self._model)
+
+    @cached_property
+    def _rulebook(self) -> Rulebook:
+        return Rulebook(self._model, self._profile)
+
+    @cached_property
+    def _predictions(self) -> NDArray[Any]:
+        return self._model.classes.take(self._profile.majority)
+
+    def read(self, source: Any, **options: Any) -> Table:
+        """Read new data with the column types that the tree was grown on."""
+        return self._intake.read(source, options, also=None)
+
+    def leaves(self, table: Any, **options: Any) -> Ints:
+        """The number of the leaf that each row reaches."""
+        rows = self._intake.fitted(self._intake.read(table, options, also=[]))
+        return self._router.route(*rows, Resources(options.get("threads")))
+
+    def predict(self, table: Any, **options: Any) -> NDArray[Any]:
+        """Each row's class."""
+        return self._predictions.take(self.leaves(table, **options))
+
+    def predict_proba(self, table: Any, **options: Any) -> Floats:
+        """For each row, each class's share of the training weight in its leaf."""
+        model, leaves = self._model, self.leaves(table, **options)
+        shares = np.zeros((len(leaves), len(model.classes)))
+        fill_shares(model.nodes, model.weights, self._profile.weight, leaves, shares)
+        return shares
+
+    def explain(self, table: Any, **options: Any) -> list[LeafRule]:
+        """Each row's path: every test that it met, in order, and the leaf where it ended."""
+        leaves = self.leaves(table, **options).tolist()
+        paths = {leaf: self._rulebook.path_to(leaf) for leaf in set(leaves)}
+        return [paths[leaf] for leaf in leaves]
+
+    def score(self, table: Any, target: Any = None, **options: Any) -> float:
+        """The share of rows that are predicted rightly. See `evaluate`."""
+        return self.evaluate(table, target, **options).accuracy
+
+    def evaluate(self, table: Any, target: Any = None, **options: Any) -> Evaluation:
+        """Accuracy, AUC and confusion matrix. Rows without a target are left out.
+
+        `target` is a column's name or an array of labels; by default, the tree's own target.
+        """
+        target = self.target if target is None else target
+        table = self._intake.read(
+            table, options, also=[target] if isinstance(target, str) else None
+        )
+        y, labels = self._actual_classes(table, target)
+        leaves = self.leaves(table, threads=options.get("threads"))
+        return evaluate(self._model, self._profile, leaves[y != NO_CODE], y[y != NO_CODE], labels)
+
+    def _actual_classes(self, table: Table, target: Any) -> tuple[Longs, list[Any]]:
+        """Each row's class, numbered in the tree's classes followed by any other labels."""
+        column = as_category(find_target(table, target)[1], len(table))
+        known, own = len(self._model.classes), np.asarray(column.labels).tolist()
+        y = recoding(column, self._model.classes).astype(np.int64)[column.values]
+        if (y == NO_CODE).all():
+            raise InputError("No row has a target to compare the predictions with.")
+        strangers, places = np.unique(column.values[y == known], return_inverse=True)
+        others = [own[code] for code in strangers.tolist()]
+        if ((y == NO_CODE) | (y == known)).all():
+            raise InputError(
+                f"The labels {listed(others)} match none of the tree's classes, "
+                f"which are {listed(self.classes)}."
+            )
+        y[y == known] += places
+        return y, [*self.classes, *others]
+
+    def simplified(self) -> "Tree":
+        """The smallest tree that predicts the same classes. Its probabilities are coarser."""
+        model = with_tests(self._model, informative(self._model.nodes, self._profile))
+        return Tree(model, self.stats, self.reading, self.notes)
+
+    def to_text(self, max_values: int | None = None) -> str:
+        """A line for each branch. A long subset is cut to `max_values` and a count of the rest."""
+        return "\n".join(tree_views.text_lines(self._model, max_values))
+
+    def to_rules(self) -> list[LeafRule]:
+        """A rule for each leaf, with one condition a column. Any row matches exactly one."""
+        return self._rulebook.rules()
+
+    def to_sql(self, dialect: str = "duckdb") -> str:
+        """One expression that gives `predict`'s class, for "duckdb", "sqlite" or "postgresql"."""
+        simple = self.simplified()
+        return tree_sql.to_sql(simple._model, simple._profile.majority, dialect)
+
+    def to_dot(self) -> str:
+        """The tree in Graphviz's language."""
+        return tree_views.to_dot(self._model)
+
+    def to_svg(self) -> str:
+        """A diagram of the tree, which needs no other program to draw."""
+        return tree_views.to_svg(self._model)
+
+    def to_json(self) -> str:
+        """The document that `save` writes and `orebody.load` reads."""
+        return tree_json.to_json(self._model)
+
+    def save(self, path: FilePath, dialect: str = "duckdb") -> None:
+        """Write the tree as the path's suffix says.
+
+        `.json` is what `orebody.load` opens. `.sql`, `.svg`, `.dot`, `.txt` and `.csv` (the rules)
+        are exports.
+        """
+        writers: dict[str, Callable[[], str]] = {
+            ".json": self.to_json,
+            ".sql": lambda: self.to_sql(dialect) + "\n",
+            ".svg": self.to_svg,
+            ".dot": self.to_dot,
+            ".txt": lambda: self.to_text() + "\n",
+        }
+        text = writers[checked_suffix(path)]()
+        with replacing(path) as file:
+            file.write(text.encode())
+
+    def summary(self) -> str:
+        """The tree's size in a line."""
+        rows, leaves = int(self._profile.rows[0]), counted(self.n_leaves, "leaf", "leaves")
+        name = printable(self.target)
+        return f'A tree for "{name}" from {counted(rows, "row")}: {leaves}, depth {self.depth}'
+
+    def __repr__(self) -> str:
+        lines = list(islice(tree_views.text_lines(self._model, VALUES_IN_TEXT), LINES_IN_REPR))
+        if (more := 2 * self.n_leaves - 2 - len(lines)) > 0:
+            lines.append(f"... and {counted(more, 'more line')}: see to_text()")
+        return "\n".join([self.summary(), *self._remarks(), *lines])
+
+    def _remarks(self) -> list[str]:
+        left_out = self.reading.left_out if self.reading else ()
+        return [*(rows.describe() for rows in left_out), *self.notes]
+
+    def _repr_html_(self) -> str | None:
+        if self.n_leaves > LEAVES_IN_NOTEBOOK:
+            return None
+        heading = "<br>".join(map(escape, [self.summary(), *self._remarks()]))
+        return f'<p>{heading}</p><div style="overflow:auto;max-height:40em">{self.to_svg()}</div>'
