@@ -95,8 +95,9 @@ class KernelCache:
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         """Keep the kernel for later processes, if there is somewhere to keep it."""
-        if compiled.library.has_dynamic_globals:
-            raise TypeError(f"{self.name} refers to an address in this process")
         payload = dumps(compiled._reduce())
+        # Such as a large global array, or a subkernel that calls itself with other types.
+        if compiled.library.has_dynamic_globals or b".numba.unresolved$" in payload:
+            raise TypeError(f"{self.name} refers to an address in this process")
         with suppress(OSError), replacing(self.path) as file:
             file.write(hashlib.sha256(payload).digest() + payload)

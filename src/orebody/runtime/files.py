@@ -39,3 +39,12 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
     finally:
         if partial and os.path.lexists(partial):
             partial.unlink()
+
+
+def check_target(path: FilePath, source: FilePath | None = None) -> None:
+    """Refuse, before the work is done, a path that has no folder or is the file being read."""
+    target = Path(path).expanduser()
+    if not target.parent.is_dir():
+        raise OutputError(f"Cannot write {path}: there is no folder {target.parent}.")
+    if source and target.is_file() and os.path.isfile(source) and target.samefile(source):  # noqa: PTH113
+        raise OutputError(f"Writing {path} would replace the file that is read. Name another.")

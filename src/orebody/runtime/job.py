@@ -1,9 +1,12 @@
 """Running kernels off the main thread, under one flag for Ctrl-C, limits and progress."""
 
 import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from itertools import pairwise
+from math import inf
+from time import monotonic
 from typing import Self, TypeVar
 
 import numpy as np
@@ -40,10 +43,19 @@ class Job:
 
     Python cannot interrupt compiled code, so the calling thread only waits and draws the progress
     bar. A kernel that may run for long takes `job.flag`, returns soon after `should_stop(flag)`,
-    and reports with `advance(flag, units)` its share of `total`.
+    and reports with `advance(flag, units)` its share of `total`. Waiting past `seconds` raises
+    `TimeoutError`.
     """
 
-    def __init__(self, resources: Resources, description: str, total: int | None = None) -> None:
+    def __init__(
+        self,
+        resources: Resources,
+        description: str,
+        total: int | None = None,
+        *,
+        seconds: float = inf,
+    ) -> None:
+        self._deadline = monotonic() + seconds
         self.resources, self.threads = resources, resources.threads
         self.flag = np.zeros(2 * DONE, np.int64)
         self._bar = ProgressBar(description, total, resources.progress)
@@ -104,6 +116,8 @@ class Job:
                     thread.result()
                 if running:
                     watch()
+                    if monotonic() > self._deadline:
+                        raise TimeoutError
                 self._bar.show(int(self.flag[DONE]))
         except BaseException as error:
             self.flag[STOP] = 1
@@ -115,6 +129,19 @@ class Job:
     def run(self, work: Callable[[], Outcome], *, steps: int | None = None) -> Outcome:
         """Do one task off the calling thread."""
         return self.map(lambda _: work(), [None], steps=steps)[0]
+
+    def stream(self, work: Callable[[Task], Outcome], tasks: Iterable[Task]) -> Iterator[Outcome]:
+        """The outcomes of short tasks in order, worked out a few ahead of their use."""
+        ahead: deque[Future[Outcome]] = deque()
+        for task in tasks:
+            if self.threads == 1:
+                yield work(task)
+                continue
+            ahead.append(_pool.submit(work, task))
+            if len(ahead) > self.threads:
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()
 
     def map_range(
         self, work: Callable[[int, int], Outcome], length: int, *, steps: int
