@@ -1,0 +1,1 @@
+"""Orebody and its peers, side by side. Run `python -m benchmarks --help`."""
