@@ -8,6 +8,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from orebody import synthetic as synthetic
+    from orebody.api.itemsets import count_itemsets as count_itemsets
+    from orebody.api.itemsets import mine_itemsets as mine_itemsets
+    from orebody.api.load import load as load
+    from orebody.api.rules import mine_rules as mine_rules
     from orebody.api.trees import grow_tree as grow_tree
     from orebody.data.baskets import Baskets as Baskets
     from orebody.data.errors import InputError as InputError
@@ -17,17 +21,29 @@ if TYPE_CHECKING:
     from orebody.data.table import Table as Table
     from orebody.readers.baskets import read_baskets as read_baskets
     from orebody.readers.table import read_table as read_table
+    from orebody.results.itemsets import Itemset as Itemset
+    from orebody.results.itemsets import Itemsets as Itemsets
+    from orebody.results.rules import Rule as Rule
+    from orebody.results.rules import Rules as Rules
     from orebody.results.tree import Tree as Tree
 
 _HOMES = {
     "Baskets": "data.baskets",
     "InputError": "data.errors",
+    "Itemset": "results.itemsets",
+    "Itemsets": "results.itemsets",
     "LimitError": "data.errors",
     "OrebodyError": "data.errors",
     "OutputError": "data.errors",
+    "Rule": "results.rules",
+    "Rules": "results.rules",
     "Table": "data.table",
     "Tree": "results.tree",
+    "count_itemsets": "api.itemsets",
     "grow_tree": "api.trees",
+    "load": "api.load",
+    "mine_itemsets": "api.itemsets",
+    "mine_rules": "api.rules",
     "read_baskets": "readers.baskets",
     "read_table": "readers.table",
 }

@@ -9,7 +9,9 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 import orebody
-from orebody.cli.terminal import CompileNotice, say
+from orebody.cli.generate import generate
+from orebody.cli.mining import itemsets, rules
+from orebody.cli.terminal import Notices, say
 from orebody.data.errors import OrebodyError
 
 BAD_INPUT, INTERRUPTED = 2, 130
@@ -21,6 +23,9 @@ app = Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(itemsets)
+app.command()(rules)
+app.add_typer(generate, name="generate")
 
 
 def _show_version(asked: bool) -> None:
@@ -42,9 +47,9 @@ def main() -> None:
     """Run the command. Bad input ends in a message and status 2, never a traceback."""
     # Being told to end must clean up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    compiling = logging.getLogger("orebody.compile")
-    compiling.setLevel(logging.INFO)
-    compiling.addHandler(CompileNotice())
+    log = logging.getLogger("orebody")
+    log.setLevel(logging.INFO)
+    log.addHandler(Notices())
     try:
         app(prog_name="orebody")
     except OrebodyError as error:

@@ -29,14 +29,16 @@ def as_options(message: str) -> str:
     return _KEYWORD.sub(respell, message)
 
 
-class CompileNotice(logging.Handler):
-    """Explains the first pause for compilation."""
+class Notices(logging.Handler):
+    """Passes on the library's warnings, and explains the first pause for compilation."""
 
     def __init__(self) -> None:
         super().__init__()
         self._said = False
 
     def emit(self, record: logging.LogRecord) -> None:
-        if not self._said:
+        if record.levelno >= logging.WARNING:
+            say(record.getMessage())
+        elif not self._said:
             self._said = True
             say("Compiling for this processor. It takes some seconds, and later runs skip it.")

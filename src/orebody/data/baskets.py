@@ -1,7 +1,11 @@
 """Baskets: a vocabulary of items, and compressed sparse rows of their codes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import NamedTuple
+
+import numpy as np
 
 from orebody.data.arrays import Ints, Longs
 from orebody.data.reading import Reading
@@ -19,6 +23,14 @@ class Rows(NamedTuple):
     @property
     def n_rows(self) -> int:
         return len(self.starts) - 1
+
+
+def stacked(parts: Sequence[Rows]) -> Rows:
+    """The rows of several parts, one after another. Each starts at 0 and uses all its codes."""
+    offsets = accumulate((len(part.codes) for part in parts), initial=0)
+    starts = [part.starts[1:] + offset for part, offset in zip(parts, offsets, strict=False)]
+    codes = np.concatenate([np.zeros(0, np.int32), *(part.codes for part in parts)])
+    return Rows(np.concatenate([np.zeros(1, np.int64), *starts]), codes)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -13,7 +13,7 @@ from orebody.data.arrays import Ints
 from orebody.data.baskets import Baskets, Rows
 from orebody.data.prefix_tree import UNLISTED, PrefixTree
 from orebody.itemsets.counting import count_tree
-from orebody.itemsets.prefix_trees import spell, tree_of_sets
+from orebody.itemsets.prefix_trees import spell, tree_of_sets, without
 from orebody.itemsets.query import ANY_SIZE, Query
 from orebody.itemsets.ranking import Census, Ranking, rank_items, ranking_of, take_census
 from orebody.runtime.job import Job
@@ -28,6 +28,13 @@ class Narrowed(NamedTuple):
     required: tuple[int, ...]
     lists_required: bool  # whether the required items alone are one of the itemsets
     whole: Census
+
+    @property
+    def has_search(self) -> bool:
+        """Whether any itemset can have more than the required items."""
+        return self.query.min_size <= min(
+            self.query.max_size, self.census.longest, self.ranking.n_items
+        )
 
 
 def narrow(baskets: Baskets, query: Query, job: Job) -> Narrowed:
@@ -95,8 +102,7 @@ def _unlist_if_required_is_spare(
     """A generator must also need each required item, which only the other rows can show."""
     for rank in range(ranking.n_items - len(narrowed.required), ranking.n_items):
         nodes = 1 + np.flatnonzero(tree.counts[1:]).astype(np.int32)
-        sets = spell(tree, nodes)
-        smaller = Rows(sets.starts - np.arange(len(nodes) + 1), sets.codes[sets.codes != rank])
+        smaller = without(spell(tree, nodes), np.full(len(nodes), rank, np.int32))
         subsets, places = tree_of_sets(smaller)
         counts = count_tree(narrowed.whole, ranking, subsets, job)[places]
         tree.counts[nodes[counts == tree.counts[nodes]]] = UNLISTED

@@ -38,15 +38,13 @@ class Mined(NamedTuple):
 
 def mine(baskets: Baskets, query: Query, job: Job) -> Mined:
     """The itemsets that a query asks for."""
+    if query.top and _is_roundabout(query):
+        return _mine_top_by_steps(baskets, query, job)
     narrowed = narrow(baskets, query, job)
     rest = narrowed.query
-    if query.top and (
-        query.kind == "generators" or query.require or query.algorithm not in ENGINES
-    ):
-        return _mine_top_by_steps(baskets, query, job)
     ranking, min_count = narrowed.ranking, rest.min_count
     stats: Stats = {}
-    if not ranking.n_items or rest.min_size > min(rest.max_size, narrowed.census.longest):
+    if not narrowed.has_search:
         tree = empty_tree(narrowed.census.rows.n_rows)
     elif query.top:
         ranking, search = search_top(narrowed.census, ranking, rest, job)
@@ -67,14 +65,35 @@ def mine(baskets: Baskets, query: Query, job: Job) -> Mined:
 
 def count(baskets: Baskets, query: Query, job: Job) -> int:
     """The number of itemsets that a query asks for. The engine stores none where it can."""
-    if query.algorithm not in ENGINES or query.kind == "generators" or query.top:
+    if _is_roundabout(query):
         return n_listed(mine(baskets, query, job).tree)
+    if query.top:
+        query = replace(query, top=0, min_count=top_count(baskets, query, job))
     narrowed = narrow(baskets, query, job)
     n_itemsets, rest = int(narrowed.lists_required), narrowed.query
-    if narrowed.ranking.n_items and rest.min_size <= min(rest.max_size, narrowed.census.longest):
+    if narrowed.has_search:
         n_itemsets += Eclat(narrowed.census, narrowed.ranking, rest, job, keep=False).n_itemsets
     check_results(n_itemsets, query.max_results)
     return n_itemsets
+
+
+def _is_roundabout(query: Query) -> bool:
+    """Whether one search by the engine does not answer a query."""
+    with_required = query.top > 0 and len(query.require) > 0
+    return query.algorithm not in ENGINES or query.kind == "generators" or with_required
+
+
+def top_count(baskets: Baskets, query: Query, job: Job) -> int:
+    """The highest count that `top` itemsets reach, or `min_count` if there are fewer.
+
+    The required items alone are not counted, and some that are not generators may be.
+    """
+    narrowed = narrow(baskets, query, job)
+    if narrowed.has_search:
+        search = search_top(narrowed.census, narrowed.ranking, narrowed.query, job, keep=False)[1]
+        if search.n_itemsets >= query.top:
+            return search.min_count
+    return query.min_count
 
 
 def _with_engine(narrowed: Narrowed, job: Job) -> tuple[PrefixTree, Stats]:
@@ -115,15 +134,10 @@ def _select(tree: PrefixTree, query: Query, job: Job) -> PrefixTree:
 def _mine_top_by_steps(baskets: Baskets, query: Query, job: Job) -> Mined:
     """Let the engine propose a threshold, and lower it until `top` itemsets reach it."""
     n_proposed = query.top * (2 if query.kind == "generators" else 1)
-    narrowed = narrow(baskets, query, job)
     while True:
-        rest = replace(narrowed.query, top=n_proposed)
-        min_count = rest.min_count
-        if narrowed.ranking.n_items and rest.min_size <= rest.max_size:
-            search = search_top(narrowed.census, narrowed.ranking, rest, job, keep=False)[1]
-            min_count = search.min_count if search.n_itemsets >= n_proposed else min_count
+        min_count = top_count(baskets, replace(query, top=n_proposed), job)
         mined = mine(baskets, replace(query, top=0, min_count=min_count, max_results=None), job)
-        if n_listed(mined.tree) >= query.top or min_count == rest.min_count:
+        if n_listed(mined.tree) >= query.top or min_count == query.min_count:
             break
         n_proposed *= 4
     tree, min_count = most_frequent(mined.tree, query.top, min_count)

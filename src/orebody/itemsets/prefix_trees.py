@@ -21,17 +21,22 @@ def n_listed(tree: PrefixTree) -> int:
     return int(np.count_nonzero(tree.counts[1:]))
 
 
-def node_sizes(tree: PrefixTree) -> Ints:
-    """The number of items in every node."""
-    sizes = np.zeros(tree.n_nodes, np.int32)
-    _fill_node_sizes(tree, sizes)
+def node_sizes(tree: PrefixTree, counted: Bools | None = None) -> Ints:
+    """The number of items in every node, or of those whose ranks are `counted`."""
+    sizes = (
+        np.ones(tree.n_nodes, np.int32)
+        if counted is None
+        else np.append(counted, 0).astype(np.int32)[tree.items]
+    )
+    sizes[0] = 0
+    _add_down(tree, sizes)
     return sizes
 
 
 @kernel
-def _fill_node_sizes(tree: PrefixTree, sizes: Ints) -> None:
+def _add_down(tree: PrefixTree, sizes: Ints) -> None:
     for node in range(1, len(sizes)):
-        first(sizes)[node] = first(sizes)[first(tree.parents)[node]] + 1
+        first(sizes)[node] += first(sizes)[first(tree.parents)[node]]
 
 
 def canonical_order(tree: PrefixTree) -> Ints:
@@ -79,6 +84,12 @@ def _spell(
         sort_distinct(first(path), size, limit, at(first(rows.codes), rows.starts[j]), first(marks))
 
 
+def without(sets: Rows, items: Ints) -> Rows:
+    """Each row less its own one of `items`, which it holds."""
+    kept = sets.codes != np.repeat(items, np.diff(sets.starts))
+    return Rows(sets.starts - np.arange(len(sets.starts)), sets.codes[kept])
+
+
 def tree_of_sets(sets: Rows) -> tuple[PrefixTree, Ints]:
     """The ordered tree of rows of rising ranks, with nothing listed, and each row's node in it.
 
@@ -112,6 +123,15 @@ def with_prefixes(tree: PrefixTree, wanted: Bools) -> Bools:
 def _mark_prefixes(tree: PrefixTree, needed: Bools) -> None:
     for node in range(len(needed) - 1, 0, -1):
         needed[tree.parents[node]] |= needed[node]
+
+
+def items_used(tree: PrefixTree, columns: list[Ints], n_items: int) -> Bools:
+    """Which ranks are in any of some nodes."""
+    wanted, used = np.zeros(tree.n_nodes, np.bool_), np.zeros(n_items, np.bool_)
+    for nodes in columns:
+        wanted[nodes] = True
+    used[tree.items[1:][with_prefixes(tree, wanted)[1:]]] = True
+    return used
 
 
 def only(tree: PrefixTree, wanted: Bools) -> PrefixTree:

@@ -1,1 +1,3 @@
 """The classic benchmark generators."""
+
+from orebody.synthetic.market import quest as quest

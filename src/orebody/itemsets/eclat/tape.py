@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import int32
+from numba import int32, int64
 
 from orebody.data.arrays import Ints, Longs
 from orebody.data.prefix_tree import UNLISTED, PrefixTree
@@ -155,7 +155,7 @@ def _enter(
             else:
                 break
             n_perfect += 1
-    return _Place(int(size), int(count), perfect, n_perfect, position, level + 1, int(bound))
+    return _Place(int64(size), int64(count), perfect, n_perfect, position, level + 1, int64(bound))
 
 
 @subkernel
@@ -171,7 +171,7 @@ def _expand(replay: _Replay, place: _Place, node: int) -> tuple[int, int]:
         on_tape = position < replay.end and tape[position + SIZE] == place.level
         item = min(tape[position + ITEM], place.bound) if on_tape else place.bound
         if n_passed < place.n_perfect and place.perfect[n_passed] < item:
-            item, n_passed = place.perfect[n_passed], n_passed + 1
+            item, n_passed = int64(place.perfect[n_passed]), n_passed + 1
             if size >= replay.min_size and replay.max_size == ANY_SIZE:
                 node = _double(replay, parent, node, item, place.n_rows)
                 continue

@@ -1,0 +1,87 @@
+"""`load`: opening what `.save` wrote."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from orebody.data.errors import InputError, OrebodyError
+from orebody.runtime.files import FilePath
+
+if TYPE_CHECKING:
+    from orebody.results.itemsets import Itemsets
+    from orebody.results.rules import Rules
+
+NEWEST_VERSIONS = {"orebody.itemsets": 1, "orebody.rules": 1}
+_PARQUET_MARK = b"PAR1"
+
+
+def load(path: FilePath, *, baskets: Any = None) -> Any:
+    """The `Itemsets`, `Rules` or `Tree` that was saved as .parquet or .json.
+
+    Args:
+        baskets: For itemsets, the baskets that they were mined from. With those, `count_of` and
+            `mine_rules` can count what the file does not list.
+
+    Raises:
+        InputError: If the file is missing or damaged, or a newer Orebody wrote it.
+    """
+    file = Path(path).expanduser()
+    with _explaining(path):
+        heading, is_parquet = _heading(file)
+        form = heading.get("format") if isinstance(heading, dict) else None
+        if form not in NEWEST_VERSIONS:
+            raise InputError(f"{path} is not a .parquet or .json file that Orebody saved.")
+        if heading["version"] > NEWEST_VERSIONS[form]:
+            raise InputError(
+                f"{path} is in format version {heading['version']}, and this Orebody reads up to "
+                f"version {NEWEST_VERSIONS[form]}. Upgrade it: pip install --upgrade orebody"
+            )
+        if baskets is not None and form != "orebody.itemsets":
+            raise InputError(f"Only itemsets can be given baskets, and {path} holds none.")
+        return _patterns(file, heading, is_parquet, baskets)
+
+
+@contextmanager
+def _explaining(path: FilePath) -> Iterator[None]:
+    try:
+        yield
+    except OrebodyError:
+        raise
+    except OSError as error:
+        problem = error.strerror or f"it is damaged or cut short ({error})"
+        raise InputError(f"Cannot open {path}: {problem}.") from error
+    except (
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        OverflowError,
+        RuntimeError,
+    ) as error:
+        raise InputError(f"Cannot open {path}: it is damaged or cut short ({error}).") from error
+
+
+def _heading(file: Path) -> tuple[Any, bool]:
+    """What the file says of itself, which in JSON comes with all the rest; and if it is Parquet."""
+    with file.open("rb") as opened:
+        start = opened.read(64)
+    if start.startswith(_PARQUET_MARK):
+        from orebody.readers.saved import parquet_heading
+
+        return parquet_heading(file), True
+    is_json = file.suffix.lower() == ".json" or start.startswith(b"{")
+    return json.loads(file.read_bytes()) if is_json else None, False
+
+
+def _patterns(file: Path, heading: Any, is_parquet: bool, baskets: Any) -> "Itemsets | Rules":
+    from orebody.readers import saved
+    from orebody.results.restoring import restore_itemsets, restore_rules
+
+    noun = heading["format"].removeprefix("orebody.")
+    table = saved.parquet_rows(file) if is_parquet else saved.json_rows(heading[noun])
+    contents = saved.rebuild(noun, heading, table)
+    return (
+        restore_rules(contents) if noun == "rules" else restore_itemsets(contents, heading, baskets)
+    )

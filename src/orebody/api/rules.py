@@ -1,0 +1,185 @@
+"""`mine_rules`."""
+
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from orebody.api.questions import (
+    advising,
+    check_threshold,
+    highest_pair,
+    noted,
+    optional_count,
+    shape_of,
+    share,
+    threshold,
+    why_no_itemsets,
+    with_items,
+)
+from orebody.data.baskets import Baskets
+from orebody.data.errors import InputError, LimitError
+from orebody.data.labels import Items, codes_of
+from orebody.data.text import counted
+from orebody.itemsets import mining
+from orebody.itemsets.family import Family
+from orebody.itemsets.prefix_trees import node_sizes
+from orebody.itemsets.query import ANY_SIZE, Query, TooManyError
+from orebody.readers.baskets import read_baskets
+from orebody.results.itemsets import Itemsets
+from orebody.results.rules import Rules
+from orebody.rules.completion import generate_by_asking
+from orebody.rules.generation import RuleQuery, generate
+from orebody.runtime.job import Job
+from orebody.runtime.resources import Resources
+
+
+def mine_rules(
+    baskets: Any,
+    *,
+    min_support: float | None = None,
+    min_count: int | None = None,
+    min_confidence: float = 0.5,
+    min_lift: float | None = None,
+    max_size: int | None = None,
+    max_consequent: int | None = None,
+    antecedent: Items | None = None,
+    consequent: Items | None = None,
+    exclude: Items | None = None,
+    max_results: int | None = None,
+    threads: int | None = None,
+    memory: int | str | None = None,
+    device: str = "cpu",
+    progress: bool | None = None,
+) -> Rules:
+    """Find every rule X => Y that meets the thresholds.
+
+    Args:
+        baskets: `Baskets` or anything that `read_baskets` takes, with `min_support` or
+            `min_count`. Or `Itemsets`, each of which is then split into X and Y in every way.
+        min_support: The least share of the baskets that must hold X and Y.
+        min_count: The least number of baskets that must hold X and Y.
+        min_confidence: The least share of the baskets with X that must hold Y too.
+        min_lift: The least ratio of that share to the share of all baskets that hold Y.
+        max_size: The most items in X and Y together.
+        max_consequent: The most items in Y.
+        antecedent: The only items that X may hold.
+        consequent: The only items that Y may hold.
+        exclude: Items that no rule may hold.
+        max_results: Raise `LimitError` if there are more rules than this.
+        threads, memory, device, progress: As for `mine_itemsets`.
+
+    >>> mine_rules([["tea", "milk"], ["tea", "milk"], ["tea"], ["jam"]], min_count=2)
+    2 rules from 4 baskets
+    count  support  confidence    lift  rule
+        2   50.00%      100.0%    1.33  {milk} => {tea}
+        2   50.00%       66.7%    1.33  {tea} => {milk}
+    """
+    from_itemsets = isinstance(baskets, Itemsets)
+    if not from_itemsets or min_support is not None or min_count is not None:
+        check_threshold(min_support=min_support, min_count=min_count)
+    if min_lift is not None and not (isinstance(min_lift, Real) and min_lift >= 0):
+        raise InputError(f"min_lift must be a number, 0 or more, not {min_lift!r}.")
+    shape = shape_of("all", "auto", 1, max_size, None, max_results)
+    resources = Resources(threads, memory, device, progress)
+    query = RuleQuery(
+        share("min_confidence", min_confidence, may_be_zero=True),
+        float(min_lift or 0),
+        optional_count("max_consequent", max_consequent),
+        max_results=shape.max_results,
+    )
+    source: Any = (
+        baskets if from_itemsets else read_baskets(baskets, threads=threads, progress=progress)
+    )
+    labels = source._family.labels if from_itemsets else source.items
+    query = replace(
+        query,
+        antecedent=None if antecedent is None else codes_of(labels, antecedent),
+        consequent=None if consequent is None else codes_of(labels, consequent),
+    )
+    least = threshold(min_support, min_count, source.n_baskets if from_itemsets else len(source))
+    if from_itemsets:
+        given = min_support is not None or min_count is not None
+        itemsets = _among(source, least if given else source.min_count, shape.max_size, exclude)
+    else:
+        wanted = with_items(
+            replace(shape, min_count=least, max_results=None), source, None, exclude
+        )
+        itemsets = _itemsets_for(source, wanted, query, resources)
+    return _rules_of(itemsets, query, resources)
+
+
+def _among(itemsets: Itemsets, min_count: int, max_size: int, exclude: Items | None) -> Itemsets:
+    """The given itemsets that meet the options."""
+    if min_count < itemsets.min_count:
+        raise InputError(
+            f"These itemsets have a count of {itemsets.min_count:,} or more, so they cannot give "
+            f"the rules with a count of {min_count:,}. Mine the rules from the baskets."
+        )
+    if min_count == itemsets.min_count and max_size == ANY_SIZE and exclude is None:
+        return itemsets
+    return itemsets.filter(
+        min_count=min_count, max_size=max_size, exclude=() if exclude is None else exclude
+    )
+
+
+def _itemsets_for(
+    baskets: Baskets, wanted: Query, query: RuleQuery, resources: Resources
+) -> Itemsets:
+    """Mine only the itemsets that a wanted rule could split."""
+    sides = [side for side in (query.consequent, query.antecedent) if side is not None]
+    if len(sides) == 2:
+        others = set(range(len(baskets.items))).difference(*sides)
+        wanted = replace(wanted, exclude=tuple(others.union(wanted.exclude)))
+    wanted = replace(wanted, one_of=min(sides, key=len, default=()))
+    with advising(baskets, wanted, resources, for_rules=True), Job(resources, "Mining") as job:
+        mined = mining.mine(baskets, wanted, job)
+    family = Family(mined.tree, mined.codes, baskets.items, baskets, mined.complete)
+    itemsets = Itemsets(family, "all", wanted.min_count, resources, mined.stats)
+    if not len(itemsets):
+        itemsets.notes = (why_no_itemsets(baskets, wanted),)
+    return itemsets
+
+
+def _rules_of(itemsets: Itemsets, query: RuleQuery, resources: Resources) -> Rules:
+    family, sources = itemsets._family, np.ascontiguousarray(itemsets._rows)
+    try:
+        with Job(resources, "Making rules") as job:
+            if family.complete:
+                tree, arrays = family.tree, generate(family.tree, sources, family.codes, query, job)
+            else:
+                tree, arrays = generate_by_asking(
+                    family.tree,
+                    sources,
+                    family.codes,
+                    query,
+                    lambda tree: family.count(tree, job),
+                    job,
+                )
+    except TooManyError as error:
+        options = "`max_consequent=1` or " * (query.max_consequent > 1) + "a low `max_size=`"
+        raise LimitError(
+            f"{error} Raise the support or `min_confidence=`, or set {options}."
+        ) from None
+    stats = itemsets.stats | {"itemsets": len(itemsets)}
+    rules = Rules(Family(tree, family.codes, family.labels), arrays, resources, stats)
+    if not len(rules):
+        rules.notes = noted(_why_no_rules(itemsets))
+    return rules
+
+
+def _why_no_rules(itemsets: Itemsets) -> str:
+    if not len(itemsets):
+        return itemsets.notes[0] if itemsets.notes else "There are no itemsets to make rules of."
+    if n_split := int(np.count_nonzero(node_sizes(itemsets._family.tree)[itemsets._rows] > 1)):
+        return (
+            f"No rule from the {counted(n_split, 'itemset')} of two or more items meets the other "
+            "thresholds. Lower `min_confidence=`, or the support."
+        )
+    note = f"No two items are together in {counted(itemsets.min_count, 'basket')} or more."
+    return (
+        note + highest_pair(itemsets.baskets, itemsets._resources)
+        if itemsets.baskets and itemsets._is_whole and itemsets._family.complete
+        else note
+    )

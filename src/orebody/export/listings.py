@@ -1,0 +1,143 @@
+"""Writing itemsets and rules, in each format. docs/formats.md describes them."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from orebody.data.baskets import Rows
+from orebody.data.errors import InputError, check_choice
+from orebody.data.listing import METADATA_KEY, Columns, Listing
+from orebody.data.reading import quoted
+from orebody.export.arrow import label_array, numbers, record_batch, strings, words
+from orebody.export.joining import Joiner
+from orebody.export.labels import set_member
+from orebody.export.spreadsheet import csv_header, csv_rows
+from orebody.runtime.files import FilePath
+from orebody.runtime.job import Job
+
+VERSION = 1
+
+Writer = Callable[[Listing, BinaryIO, Job], None]
+
+
+def heading(listing: Listing) -> dict[str, Any]:
+    """What a saved file says of itself."""
+    return {
+        "format": f"orebody.{listing.noun}",
+        "version": VERSION,
+        "rows": listing.n_rows,
+    } | listing.facts
+
+
+def _each_batch(
+    listing: Listing, job: Job, encode: Callable[[Columns], Any], write: Callable[[Any], object]
+) -> None:
+    """Encode batches on the job's threads while this one writes them."""
+    batches = listing.batches()
+    job.begin(f"Writing {listing.noun}", len(batches))
+    for encoded in job.stream(lambda rows: encode(listing.columns(rows)), batches):
+        write(encoded)
+        job.advance(1)
+
+
+def write_parquet(listing: Listing, file: BinaryIO, job: Job) -> None:
+    import pyarrow.parquet as pq
+
+    labels = label_array(listing.labels)
+
+    def encode(columns: Columns) -> Any:
+        return record_batch(columns, labels, encoded=labels.type == pa.string())
+
+    schema = encode(listing.columns(slice(0))).schema
+    options = {"store_schema": False, "write_statistics": False, "write_page_checksum": True}
+    with pq.ParquetWriter(file, schema, **options) as writer:
+        writer.add_key_value_metadata({METADATA_KEY: json.dumps(heading(listing))})
+        _each_batch(listing, job, encode, writer.write_batch)
+
+
+def write_csv(listing: Listing, file: BinaryIO, job: Job) -> None:
+    # The braces keep a spreadsheet from reading a label as a formula, a number or a date.
+    join = Joiner(map(set_member, listing.labels), "{", ", ", "}")
+
+    def encode(columns: Columns) -> Any:
+        cells = [_cells(column, join) for column in columns.values()]
+        return csv_rows(pa.RecordBatch.from_arrays(cells, names=list(columns)))
+
+    file.write(csv_header(list(listing.columns(slice(0)))))
+    _each_batch(listing, job, encode, file.write)
+
+
+def write_txt(listing: Listing, file: BinaryIO, job: Job) -> None:
+    texts = [str(label) for label in listing.labels]
+    for text in texts:
+        if " " in text or not text.isprintable():
+            raise InputError(
+                f"In .txt, spaces separate the items, so it cannot hold {quoted(text)}. "
+                "Write .csv, .parquet or .json."
+            )
+    template = {"items": " (", "antecedent": " => ", "consequent": " (", "count": ")\n"}
+    join = Joiner(texts, "", " ", "")
+    _each_batch(listing, job, lambda columns: _lines(columns, join, "", template), file.write)
+
+
+def write_json(listing: Listing, file: BinaryIO, job: Job) -> None:
+    join = Joiner(
+        (json.dumps(label, ensure_ascii=False) for label in listing.labels), "[", ", ", "]"
+    )
+    columns = listing.columns(slice(0))
+    names = [name for name, c in columns.items() if isinstance(c, Rows) or c.dtype.kind == "i"]
+    template = dict(zip(names, [*(f', "{name}": ' for name in names[1:]), "}"], strict=True))
+    file.write(json.dumps(heading(listing) | {listing.noun: []}, ensure_ascii=False)[:-2].encode())
+    commas_to_skip = iter([1])
+    _each_batch(
+        listing,
+        job,
+        lambda columns: _lines(columns, join, f',\n{{"{names[0]}": ', template),
+        lambda lines: file.write(lines[next(commas_to_skip, 0) :]),
+    )
+    file.write(b"\n]}\n")
+
+
+def _cells(column: Rows | NDArray[Any], join: Joiner) -> Any:
+    return strings(join(column)) if isinstance(column, Rows) else numbers(column)
+
+
+def _lines(columns: Columns, join: Joiner, opening: str, template: dict[str, str]) -> memoryview:
+    """For each row, `opening`, then each column that the template names and what follows it."""
+    import pyarrow.compute as pc
+
+    parts = [words([opening])[0]] if opening else []
+    for name, column in columns.items():
+        if name in template:
+            parts.append(_cells(column, join).cast(pa.large_string()))
+            parts.append(words([template[name]])[0])
+    lines = pc.binary_join_element_wise(*parts, words([""])[0])
+    _, offsets, text = lines.buffers()
+    return memoryview(text or b"")[: np.frombuffer(offsets, np.int64)[len(lines)]]
+
+
+WRITERS: dict[str, Writer] = {
+    "csv": write_csv,
+    "json": write_json,
+    "parquet": write_parquet,
+    "txt": write_txt,
+}
+
+
+def format_of(path: FilePath) -> str:
+    """The format that a file's suffix picks."""
+    suffix = Path(path).suffix.lower()[1:]
+    if suffix not in WRITERS:
+        known = ", ".join(f".{name}" for name in WRITERS)
+        raise InputError(f"Cannot tell how to write {path}. End the name with one of {known}.")
+    return suffix
+
+
+def write_listing(listing: Listing, file: BinaryIO, form: str, job: Job) -> None:
+    check_choice("form", form, WRITERS)
+    WRITERS[form](listing, file, job)

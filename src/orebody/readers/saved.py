@@ -1,0 +1,95 @@
+"""Opening saved itemsets and rules. Nothing in a file is trusted until it is checked."""
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from orebody.data.arrays import Ints
+from orebody.data.baskets import Rows, Vocabulary, stacked
+from orebody.data.listing import METADATA_KEY
+from orebody.data.prefix_tree import PrefixTree
+from orebody.itemsets.prefix_trees import tree_of_sets
+from orebody.itemsets.ranking import MOST_BASKETS
+
+SET_COUNTS = {
+    "itemsets": {"items": "count"},
+    "rules": {"antecedent": "antecedent_count", "consequent": "consequent_count"},
+}
+
+
+class Saved(NamedTuple):
+    """A file's sets as nodes of one tree, whose rank r is the item `labels[codes[r]]`."""
+
+    tree: PrefixTree
+    labels: Vocabulary
+    codes: Ints
+    nodes: list[Ints]  # for each column of sets
+    counts: Ints
+
+
+def parquet_heading(path: Path) -> Any:
+    """What a Parquet file says of itself, if Orebody wrote it."""
+    with path.open("rb") as file:
+        return json.loads((pq.read_metadata(file).metadata or {}).get(METADATA_KEY, "{}"))
+
+
+def parquet_rows(path: Path) -> Any:
+    with path.open("rb") as file:
+        return pq.ParquetFile(file, page_checksum_verification=True).read()
+
+
+def json_rows(records: list[dict[str, Any]]) -> Any:
+    return pa.Table.from_pylist(records)
+
+
+def rebuild(noun: str, heading: dict[str, Any], table: Any) -> Saved:
+    """Check a file's rows against its heading, and put their sets in a tree."""
+    by_rank, n_baskets = heading["items"], heading["baskets"]
+    require({type(label) for label in by_rank} in (set(), {str}, {int}), "the list of items")
+    require(len(set(by_rank)) == len(by_rank), "the list of items")
+    require(type(n_baskets) is int and 0 <= n_baskets <= MOST_BASKETS, "the number of baskets")
+    require(heading["rows"] == len(table), "the number of rows")
+    sets = [_ranks(table, name, by_rank) for name in SET_COUNTS[noun]]
+    set_counts = np.concatenate(
+        [_counts(table, name, n_baskets) for name in SET_COUNTS[noun].values()]
+    )
+    tree, nodes = tree_of_sets(stacked(sets))
+    tree.counts[0], tree.counts[nodes] = n_baskets, set_counts
+    counts = _counts(table, "count", n_baskets)
+    require((tree.counts[nodes] == set_counts).all(), "a count")
+    require((counts <= set_counts.reshape(len(sets), -1)).all(), "a count")
+    labels = tuple(sorted(by_rank))
+    code_of = {label: code for code, label in enumerate(labels)}
+    codes = np.array([code_of[label] for label in by_rank], np.int32)
+    return Saved(tree, labels, codes, np.split(nodes, len(sets)), counts)
+
+
+def require(holds: object, what: str) -> None:
+    if not holds:
+        raise ValueError(f"{what} is wrong")
+
+
+def _counts(table: Any, name: str, n_baskets: int) -> Ints:
+    counts = table[name].to_numpy() if len(table) else np.zeros(0, np.int64)
+    require(counts.dtype.kind == "i" and ((counts > 0) & (counts <= n_baskets)).all(), "a count")
+    return counts.astype(np.int32)
+
+
+def _ranks(table: Any, name: str, by_rank: list[Any]) -> Rows:
+    """A column of lists of labels, as rows of rising ranks."""
+    batches, known = [], pa.array(by_rank)
+    for lists in table[name].chunks if len(table) else ():
+        ranks, sizes = pc.index_in(lists.flatten(), known), lists.value_lengths()
+        require(not (ranks.null_count or sizes.null_count) and sizes.to_numpy().all(), "an itemset")
+        keys = np.repeat(np.arange(len(lists)) << 32, sizes.to_numpy()) | ranks.to_numpy()
+        keys.sort()
+        require(np.diff(keys).all(), "an itemset")
+        batches.append(
+            Rows(np.append(0, np.cumsum(sizes.to_numpy(), dtype=np.int64)), keys.astype(np.int32))
+        )
+    return stacked(batches)

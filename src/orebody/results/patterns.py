@@ -1,0 +1,255 @@
+"""What `Itemsets` and `Rules` share: a sequence of rows that can be cut, sorted and exported."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from copy import copy
+from functools import cached_property, partial
+from itertools import pairwise
+from typing import Any, BinaryIO, ClassVar, Generic, Self, TypeVar, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orebody.data.arrays import Bools, Ints, Longs
+from orebody.data.baskets import Rows
+from orebody.data.errors import InputError, did_you_mean, import_extra
+from orebody.data.labels import Items, codes_of
+from orebody.data.listing import Columns, Listing
+from orebody.data.ordering import stable_order
+from orebody.data.text import counted
+from orebody.export.tables import html_table, text_table
+from orebody.itemsets.family import Family
+from orebody.itemsets.prefix_trees import items_used, node_sizes, spell
+from orebody.runtime.files import FilePath, replacing
+from orebody.runtime.job import Job
+from orebody.runtime.resources import Resources
+
+Record = TypeVar("Record", bound=tuple[Any, ...])
+
+ROWS_SHOWN = 10
+ROWS_AT_ONCE = 4096
+
+
+class Patterns(ABC, Generic[Record]):
+    """Rows, each with one or two sets of items and their counts. Never changed once made."""
+
+    _NOUN: ClassVar[str]
+    _RECORD: type[Record]
+    _MEASURES: ClassVar[tuple[str, ...]]
+
+    def __init__(
+        self,
+        family: Family,
+        length: int,
+        resources: Resources,
+        stats: dict[str, Any],
+        notes: tuple[str, ...],
+    ) -> None:
+        self._family, self._length, self._resources = family, length, resources
+        self.stats = stats
+        """What the run did."""
+        self.notes = notes
+        """What a user should know, such as why there are no rows."""
+
+    @abstractmethod
+    def _canonical_rows(self) -> Ints:
+        """Every row, in the order of a fresh result."""
+
+    @abstractmethod
+    def _nodes(self, rows: Ints) -> dict[str, Ints]:
+        """The tree's nodes for each column of sets."""
+
+    @abstractmethod
+    def _numbers(self, rows: Ints, names: Iterable[str]) -> Iterator[NDArray[Any]]:
+        """Counts and measures."""
+
+    @cached_property
+    def _rows(self) -> Ints:
+        with Job(self._resources, "Sorting") as job:
+            return job.run(self._canonical_rows, steps=self._length)
+
+    def _with_rows(self, rows: Ints) -> Self:
+        other = copy(self)
+        other._rows, other._length = rows, len(rows)
+        return other
+
+    @property
+    def n_baskets(self) -> int:
+        """The number of baskets that were mined."""
+        return self._family.n_baskets
+
+    @property
+    def counts(self) -> Longs:
+        """The number of baskets that hold all the items of each row."""
+        return self.measure("count")
+
+    def measure(self, name: str) -> NDArray[Any]:
+        """A count or a measure, for each row. "size" is the number of items."""
+        if name == "size":
+            sizes = node_sizes(self._family.tree).astype(np.int64)
+            return np.sum([sizes[nodes] for nodes in self._nodes(self._rows).values()], axis=0)  # type: ignore[no-any-return]
+        if name not in self._MEASURES:
+            known = (*self._MEASURES, "size")
+            hint = did_you_mean(name, known) or f" There are {', '.join(known)}."
+            raise InputError(f"{self._NOUN.capitalize()} have no measure {name!r}.{hint}")
+        return next(self._numbers(self._rows, [name]))
+
+    def sort(self, by: str | Iterable[str] = "count", *, descending: bool = True) -> Self:
+        """The rows by one measure or several, from the highest. Ties keep their order."""
+        result = self
+        for name in reversed([by] if isinstance(by, str) else list(by)):
+            values = result.measure(name)
+            result = result._with_rows(
+                result._rows[stable_order(-values if descending else values)]
+            )
+        return result
+
+    def filter(
+        self,
+        keep: Callable[[Record], object] | Iterable[bool] | None = None,
+        /,
+        *,
+        require: Items = (),
+        exclude: Items = (),
+        **bounds: float,
+    ) -> Self:
+        """The rows that meet every condition.
+
+        Args:
+            keep: A flag for each row, or a function that gives one from its record.
+            require: Items that a row must all hold.
+            exclude: Items of which a row must hold none.
+            **bounds: `min_` or `max_` and the name of a measure, such as `min_lift=2`. Inclusive.
+        """
+        if keep is None:
+            kept = np.ones(len(self), np.bool_)
+        else:
+            kept = np.array(list(map(keep, self) if callable(keep) else keep), np.bool_)
+        if kept.shape != (len(self),):
+            raise InputError(f"filter needs one flag for each of the {len(self):,} {self._NOUN}.")
+        if required := codes_of(self._family.labels, require):
+            kept &= sum(self._n_among(required).values()) == len(required)
+        if excluded := codes_of(self._family.labels, exclude):
+            kept &= sum(self._n_among(excluded).values()) == 0
+        for option, bound in bounds.items():
+            side, _, name = option.partition("_")
+            if side not in ("min", "max"):
+                raise InputError(
+                    f"filter takes bounds such as min_count or max_size, not {option}."
+                )
+            kept &= self.measure(name) >= bound if side == "min" else self.measure(name) <= bound
+        return self._with_rows(self._rows[kept])
+
+    def _n_among(self, codes: tuple[int, ...], invert: bool = False) -> dict[str, Ints]:
+        """For each column of sets, how many of each row's items are among some, or are not."""
+        counted_ranks: Bools = np.isin(self._family.codes, codes, invert=invert)
+        sizes = node_sizes(self._family.tree, counted_ranks)
+        return {name: sizes[nodes] for name, nodes in self._nodes(self._rows).items()}
+
+    def __len__(self) -> int:
+        return self._length
+
+    @overload
+    def __getitem__(self, index: int) -> Record: ...
+
+    @overload
+    def __getitem__(self, index: slice | list[int] | NDArray[Any]) -> Self: ...
+
+    def __getitem__(self, index: Any) -> Record | Self:
+        rows = self._rows[index]
+        return self._with_rows(rows) if rows.ndim else next(iter(self._with_rows(rows[None])))
+
+    def __iter__(self) -> Iterator[Record]:
+        # Skipping the named tuple's own constructor halves the time.
+        return map(partial(tuple.__new__, self._RECORD), self._tuples())
+
+    def _tuples(self) -> Iterator[tuple[Any, ...]]:
+        for start in range(0, len(self), ROWS_AT_ONCE):
+            columns = self._columns(self._rows[start : start + ROWS_AT_ONCE], self._family.codes)
+            yield from zip(*map(self._as_list, columns.values()), strict=True)
+
+    def _as_list(self, column: Rows | NDArray[Any]) -> list[Any]:
+        if not isinstance(column, Rows):
+            return list(column.tolist())
+        labels = tuple(map(self._family.labels.__getitem__, column.codes.tolist()))
+        return [labels[start:stop] for start, stop in pairwise(column.starts.tolist())]
+
+    def _columns(self, rows: Ints, codes: Ints) -> Columns:
+        tree, nodes = self._family.tree, self._nodes(rows)
+        names = [name for name in self._RECORD.__annotations__ if name not in nodes]
+        sets: Columns = {name: spell(tree, column, codes) for name, column in nodes.items()}
+        return sets | dict(zip(names, self._numbers(rows, names), strict=True))
+
+    def _facts(self) -> dict[str, Any]:
+        return {"baskets": self.n_baskets}
+
+    def _listing(self) -> Listing:
+        family, rows = self._family, self._rows
+        used = items_used(family.tree, list(self._nodes(rows).values()), len(family.codes))
+        by_rank = [family.labels[code] for code in family.codes[used].tolist()]
+        places = np.zeros(len(family.codes), np.int32)
+        places[used] = np.argsort(np.argsort(family.codes[used]))
+        facts = self._facts() | {"items": by_rank}
+        labels: Any = tuple(sorted(by_rank))
+        return Listing(
+            self._NOUN, labels, len(rows), lambda cut: self._columns(rows[cut], places), facts
+        )
+
+    def to_arrow(self) -> Any:
+        """A PyArrow table, with a list of labels for each set. Text is dictionary-encoded."""
+        return self._table(plain=False)
+
+    def to_polars(self) -> Any:
+        """A Polars frame, with a list of labels for each set."""
+        return import_extra("polars", "polars").from_arrow(self._table(plain=True))
+
+    def to_pandas(self) -> Any:
+        """A pandas frame, with a tuple of labels for each set."""
+        pandas = import_extra("pandas", "pandas")
+        return pandas.DataFrame(
+            {
+                name: pandas.Series(self._as_list(column), dtype=object)
+                if isinstance(column, Rows)
+                else column
+                for name, column in self._columns(self._rows, self._family.codes).items()
+            }
+        )
+
+    def _table(self, plain: bool) -> Any:
+        from orebody.export.arrow import to_table
+
+        with Job(self._resources, "Converting") as job:
+            return to_table(self._listing(), job, plain=plain)
+
+    def save(self, path: FilePath) -> None:
+        """Write the rows in the format that the suffix names.
+
+        `orebody.load` opens .parquet and .json. The others, .csv and .txt, are for other programs.
+        """
+        from orebody.export.listings import format_of
+
+        form = format_of(path)
+        with replacing(path) as file:
+            self.write(file, form)
+
+    def write(self, file: BinaryIO, form: str = "csv") -> None:
+        """Write the rows to an open binary file, as "csv", "json", "parquet" or "txt"."""
+        from orebody.export.listings import write_listing
+
+        with Job(self._resources, "Writing") as job:
+            write_listing(self._listing(), file, form, job)
+
+    def summary(self) -> str:
+        """How many rows there are, in a phrase."""
+        return f"{counted(len(self), self._NOUN[:-1])} from {counted(self.n_baskets, 'basket')}"
+
+    def _ending(self) -> list[str]:
+        n_more = len(self) - ROWS_SHOWN
+        return [*([f"... and {n_more:,} more"] if n_more > 0 else []), *self.notes]
+
+    def __repr__(self) -> str:
+        table = text_table(self[:ROWS_SHOWN], self.n_baskets)
+        return "\n".join([self.summary(), *table, *self._ending()])
+
+    def _repr_html_(self) -> str:
+        return html_table(self[:ROWS_SHOWN], [self.summary()], self._ending())
