@@ -143,16 +143,12 @@ def _is_units(rows: Sequence[Row]) -> bool:
     if all(cell in MissingMarks().anywhere for cell in rows[0]):
         return False
     columns = zip(rows[0], zip(*rows[1:_VOTING_ROWS], strict=False), strict=False)
-    return all(
-        not cell
-        or (
-            cell not in column
-            and any(map(is_number, column))
-            and cell.casefold() not in FLAGS
-            and all(is_number(value) or _is_missing(value) for value in column)
-        )
-        for cell, column in columns
-    )
+    return all(_is_unit(cell, column) for cell, column in columns if cell)
+
+
+def _is_unit(cell: str, below: Row) -> bool:
+    numbers = [is_number(value) for value in below if not _is_missing(value)]
+    return bool(numbers) and all(numbers) and cell not in below and cell.casefold() not in FLAGS
 
 
 def _are_row_numbers(cells: Sequence[str]) -> bool:
@@ -220,20 +216,23 @@ def _pieces(lists: Sequence[str]) -> set[str]:
     return {piece.strip() for cell in lists for piece in _LIST_MARK.split(cell)} - {""}
 
 
+def _are_numbered_names(top: Row, numbers: Row, below: Sequence[Row]) -> bool:
+    """Whether a row ends in years that follow one another, or in the 0, 1, 2 that pandas writes."""
+    if len(numbers) < 2 or not counts_up(numbers) or list(top[-len(numbers) :]) != numbers:
+        return False
+    if any(counts_up(row[-len(numbers) :]) for row in below[:3]):
+        return False
+    return int(numbers[0]) in _YEARS or (numbers[0] == "0" and len(numbers) > 2)
+
+
 def _has_header(top: Row, below: Sequence[Row], options: Options, place: str) -> bool | None:
     """Whether the top row names the columns. None if nothing speaks for it or against it."""
     named = options.names or options.named_columns
     if named and len(match_columns(named, top)) == len(set(named)):
         return True
     numbers = [cell for cell in top if is_number(cell)]
-    if (
-        len(numbers) > 1
-        and counts_up(numbers)
-        and not any(counts_up(row[-len(numbers) :]) for row in below[:3])
-    ):
-        from_zero = numbers[0] == "0" and len(numbers) > 2
-        if (int(numbers[0]) in _YEARS or from_zero) and list(top[-len(numbers) :]) == numbers:
-            return True
+    if _are_numbered_names(top, numbers, below):
+        return True
     unlike, alike = _votes(top, below)
     if unlike > alike or (unlike == alike > 0 and options.names is None):
         return True

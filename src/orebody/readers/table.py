@@ -135,7 +135,7 @@ def _typed(
     options: Options,
     resources: Resources,
 ) -> tuple[dict[str, Column], list[str]]:
-    """The wanted columns, under the names that `types=` has for them, and notes on them."""
+    """The wanted columns, and notes on them."""
     types = options.types or {}
     known = {own: name for name, own in match_columns(types, wanted).items()}
     known |= {name: name for name in wanted if name in types}
@@ -147,16 +147,14 @@ def _typed(
         try:
             return frame.categorical(name) if name in labelled else frame.typed(name)
         except InputError:
-            if not types:
+            if options.types is None:
                 raise
             # Whoever gives the types has no use for the other columns, so a doubt there is none.
             return _as_text(frame, name), []
 
     with Job(resources, "Reading values", len(wanted)) as job:
         found = job.map(read, wanted, steps=2 * frame.n_rows)
-    columns = {
-        known.get(name, name): column for name, (column, _) in zip(wanted, found, strict=True)
-    }
+    columns = {name: column for name, (column, _) in zip(wanted, found, strict=True)}
     return columns, [note for _, notes in found for note in notes]
 
 

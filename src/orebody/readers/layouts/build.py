@@ -11,7 +11,7 @@ from orebody.readers import fields, sources
 from orebody.readers.assemble import assemble
 from orebody.readers.cells import Cells, grouped, side_by_side
 from orebody.readers.frame import LINE, Frame, Sheet, concatenate
-from orebody.readers.layouts import lists
+from orebody.readers.layouts import lines, lists
 from orebody.readers.layouts.columns import DEFAULT_BINS, ColumnItems
 from orebody.readers.layouts.guess import layout_of
 from orebody.readers.layouts.keys import basket_of_rows
@@ -50,6 +50,8 @@ def _read_lines(sheet: Sheet, plan: Plan, options: Options) -> Frame:
     frame = sheet.lines(plan.heading, [*wanted, *filter(None, [plan.lead])], plan.items)
     if plan.lead:
         _check_ids(frame, plan.lead, is_named=bool(plan.heading.header))
+    if plan.odd_top:
+        frame = lines.without_odd_top(frame, plan.heading.body[0], options)
     columns = {name: frame.columns[name] for name in (*wanted, LINE)}
     return replace(frame, columns=columns, reading=frame.reading.noting(*plan.notes))
 
