@@ -11,7 +11,7 @@ from orebody.data.errors import InputError
 from orebody.data.reading import listed
 from orebody.data.text import counted
 from orebody.readers import limits
-from orebody.readers.names import distinct_names, match_columns
+from orebody.readers.names import chosen_columns, distinct_names, match_columns
 from orebody.readers.options import Options
 from orebody.readers.values.marks import FLAGS, MissingMarks
 
@@ -100,6 +100,12 @@ def renamed(names: Sequence[str], options: Options, source: str) -> tuple[str, .
     return distinct_names(names if options.names is None else options.names)
 
 
+def wanted_columns(heading: Heading, options: Options, source: str) -> list[str]:
+    """The columns that `columns=` and `ignore=` leave, less any that only numbers the rows."""
+    chosen = chosen_columns(heading.names, options, source)
+    return [name for name in chosen if name != heading.row_numbers]
+
+
 def table_heading(head: Head, options: Options, source: str) -> Heading:
     """Take the first rows as the top of a table."""
     limits.check_columns(source, usual_width(head.rows))
@@ -122,8 +128,11 @@ def table_heading(head: Head, options: Options, source: str) -> Heading:
         names = names[: len(options.names)]
     if options.names and body and usual_width(body) == len(options.names):
         names = [""] * len(options.names)
-    has_index = header and names[0] in _INDEX_NAMES and _are_row_numbers([row[0] for row in body])
     given = renamed(names, options, source)
+    is_unnamed = header and len(names) > 1 and names[0] in _INDEX_NAMES and options.names is None
+    is_unasked = is_unnamed and not match_columns(options.named_columns, given[:1])
+    if has_index := is_unasked and _are_row_numbers([row[0] for row in body]):
+        notes.append("Left out the first column, which has no name and numbers the rows.")
     return Heading(
         names=given,
         header=header,
@@ -131,7 +140,7 @@ def table_heading(head: Head, options: Options, source: str) -> Heading:
         body=body,
         titles=(*head.lines[:start], *head.lines[start + 1 : first_row]),
         top=top if header else (),
-        row_numbers=given[0] if has_index and options.names is None and len(given) > 1 else None,
+        row_numbers=given[0] if has_index else None,
         notes=tuple(notes),
     )
 

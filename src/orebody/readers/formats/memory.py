@@ -211,7 +211,8 @@ def _pandas_sheet(frame: Any, options: Options, for_baskets: bool) -> TypedSheet
     def fetch(position: int) -> Field:
         array, name = arrays[position], str(labels[position])
         if not hasattr(array, "sp_index"):
-            return field_of(frame.iloc[:, position], name)
+            is_numpy = type(array).__name__ == "NumpyExtensionArray"
+            return field_of(np.asarray(array) if is_numpy else array, name)
         if _is_zero_filled(array, for_baskets):
             return column_from_numpy(array.sp_values, name, array.sp_index.to_int_index().indices)
         return field_of(array.to_dense(), name)

@@ -6,7 +6,7 @@ from orebody.data.errors import InputError
 from orebody.data.reading import listed, quoted
 from orebody.data.text import counted
 from orebody.readers.frame import Sheet
-from orebody.readers.heading import Heading, is_number
+from orebody.readers.heading import Heading, is_number, wanted_columns
 from orebody.readers.layouts import lines, lists
 from orebody.readers.layouts.sample import (
     Sample,
@@ -15,7 +15,7 @@ from orebody.readers.layouts.sample import (
     list_columns,
     sample_of,
 )
-from orebody.readers.names import chosen_columns, find_columns
+from orebody.readers.names import find_columns
 from orebody.readers.options import Options
 
 _NOT_FOR = {
@@ -70,13 +70,7 @@ def plan_for(sheet: Sheet, layout: str, options: Options) -> Plan:
         if both := set(items) & set(keys):
             raise InputError(f"{quoted(min(both))} cannot be both `basket=` and `item=`.")
     else:
-        items = [
-            name for name in chosen_columns(heading.names, options, source) if name not in keys
-        ]
-        if heading.row_numbers in items and not options.columns:
-            items.remove(heading.row_numbers)
-            note = "Left out the first column, which has no name and numbers the rows."
-            heading = heading._replace(notes=(*heading.notes, note))
+        items = [name for name in wanted_columns(heading, options, source) if name not in keys]
     if not items and (heading.names or sheet.head.names is not None):
         raise InputError(f"No column of {source} is left to hold the items.")
     plan = Plan(layout, heading, keys, items)

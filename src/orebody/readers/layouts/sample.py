@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from orebody.readers.frame import Sheet
-from orebody.readers.heading import Heading, Row
+from orebody.readers.heading import Heading, Row, wanted_columns
 from orebody.readers.layouts.columns import is_id_name
 from orebody.readers.layouts.lists import are_bracketed, list_separator
-from orebody.readers.names import chosen_columns, find_columns
+from orebody.readers.names import find_columns
 from orebody.readers.options import Options
 
 Sample = dict[str, list[str]]
@@ -24,8 +24,8 @@ def first_rows(sheet: Sheet, heading: Heading) -> Sequence[Row]:
 def sample_of(sheet: Sheet, heading: Heading, options: Options) -> Sample:
     """The top of the columns that may hold items."""
     source, rows = sheet.reading.source, first_rows(sheet, heading)
-    wanted = set(chosen_columns(heading.names, options, source))
-    wanted -= {heading.row_numbers, *find_columns(options.basket or (), heading.names, source)}
+    wanted = set(wanted_columns(heading, options, source))
+    wanted -= set(find_columns(options.basket or (), heading.names, source))
     width = max(map(len, rows), default=0)
     padded = (list(row) + [""] * (width - len(row)) for row in rows)
     columns = zip(heading.names, zip(*padded, strict=True), strict=False)
