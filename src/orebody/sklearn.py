@@ -101,8 +101,8 @@ class SprintClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[Any]:  # noqa: N803
         """Each row's class."""
-        leaves = self.apply(X)
-        return np.asarray(self.classes_.take(self.tree_._profile.majority.take(leaves)))
+        data = self._as_fitted(X)
+        return self.classes_.take(self.tree_.predict_codes(data, **self._options(data)))
 
     def predict_proba(self, X: Any) -> Floats:  # noqa: N803
         """Each class's share of the training rows in each row's leaf."""

@@ -18,7 +18,7 @@ def test_text_shows_each_leafs_rows_and_rates():
     tree = grow_tree(columns, target=["yes"] * 4 + ["no"] * 36, prune=None)
     assert tree.to_text().splitlines() == [
         "night is false -> no  (30 rows)",
-        "night is true -> no  (10 rows: no 60.0%, yes 40.0%)",
+        "night is true -> no  (10 rows; no: 60.0%, yes: 40.0%)",
     ]
 
 
@@ -42,7 +42,7 @@ def test_labels_stay_text_in_a_terminal(hostile):
 def test_labels_stay_text_in_svg(hostile):
     picture = ElementTree.fromstring(hostile.to_svg())
     assert {node.tag.split("}")[1] for node in picture.iter()} == {
-        *["svg", "rect", "text", "g", "path", "title", "tspan"]
+        *["svg", "rect", "text", "g", "path", "tspan"]
     }
     assert f"{NAME} in " in "".join(picture.itertext())
     assert "<script>" not in hostile._repr_html_()

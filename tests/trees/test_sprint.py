@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from orebody import LimitError, grow_tree, read_table
-from orebody.synthetic.agrawal import agrawal
+from orebody.synthetic import agrawal
 from orebody.trees import presort, sprint
 from tests.naive.random_tables import random_table, rows_of
 from tests.naive.trees import check_every_node, leaf_of, purity

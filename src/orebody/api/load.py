@@ -12,8 +12,9 @@ from orebody.runtime.files import FilePath
 if TYPE_CHECKING:
     from orebody.results.itemsets import Itemsets
     from orebody.results.rules import Rules
+    from orebody.results.tree import Tree
 
-NEWEST_VERSIONS = {"orebody.itemsets": 1, "orebody.rules": 1}
+NEWEST_VERSIONS = {"orebody.itemsets": 1, "orebody.rules": 1, "orebody.tree": 1}
 _PARQUET_MARK = b"PAR1"
 
 
@@ -40,6 +41,8 @@ def load(path: FilePath, *, baskets: Any = None) -> Any:
             )
         if baskets is not None and form != "orebody.itemsets":
             raise InputError(f"Only itemsets can be given baskets, and {path} holds none.")
+        if form == "orebody.tree":
+            return _tree(heading)
         return _patterns(file, heading, is_parquet, baskets)
 
 
@@ -73,6 +76,13 @@ def _heading(file: Path) -> tuple[Any, bool]:
         return parquet_heading(file), True
     is_json = file.suffix.lower() == ".json" or start.startswith(b"{")
     return json.loads(file.read_bytes()) if is_json else None, False
+
+
+def _tree(document: Any) -> "Tree":
+    from orebody.export.tree_json import from_document
+    from orebody.results.tree import Tree
+
+    return Tree(from_document(document))
 
 
 def _patterns(file: Path, heading: Any, is_parquet: bool, baskets: Any) -> "Itemsets | Rules":

@@ -11,7 +11,9 @@ from typer import Exit, Option, Typer
 import orebody
 from orebody.cli.generate import generate
 from orebody.cli.mining import itemsets, rules
+from orebody.cli.predict import predict
 from orebody.cli.terminal import Notices, say
+from orebody.cli.tree import tree
 from orebody.data.errors import OrebodyError
 
 BAD_INPUT, INTERRUPTED = 2, 130
@@ -25,6 +27,8 @@ app = Typer(
 )
 app.command()(itemsets)
 app.command()(rules)
+app.command()(tree)
+app.command()(predict)
 app.add_typer(generate, name="generate")
 
 

@@ -77,3 +77,25 @@ def quest(
         file.flush()
     if output:
         say(f"Wrote {counted(recipe.n_baskets, 'basket')} to {output}.")
+
+
+@generate.command()
+def agrawal(
+    rows: Annotated[str, Option(metavar="N", help="How many rows: 5000, 100K, 10M.")] = "100K",
+    function: Annotated[int, Option(metavar="F", help="Which function, from 1 to 10.")] = 1,
+    perturbation: Annotated[
+        float, Option(metavar="SHARE", help="Noise in the numbers, as a share of their range.")
+    ] = 0.05,
+    seed: Annotated[int, Option(metavar="N", help="The same seed gives the same rows.")] = 0,
+    output: Annotated[str | None, output_option(".csv or .parquet")] = None,
+) -> None:
+    """People in two groups, by Agrawal, Imielinski and Swami's method. The target is "group"."""
+    from orebody import synthetic
+    from orebody.export.table_files import save_table, table_format
+
+    table_format(output)
+    n_rows = parse_amount("--rows", rows)
+    table = synthetic.agrawal(n_rows, function=function, perturbation=perturbation, seed=seed)
+    save_table({name: table.column(name) for name in table.columns}, output)
+    if output:
+        say(f"Wrote {counted(n_rows, 'row')} to {output}.")

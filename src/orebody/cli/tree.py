@@ -82,6 +82,7 @@ def tree(
     from orebody.api.trees import Problem
     from orebody.export.tree_sql import checked_dialect
     from orebody.results.tree import checked_suffix
+    from orebody.runtime.files import check_target
     from orebody.runtime.resources import Resources
     from orebody.trees.settings import Settings
 
@@ -89,6 +90,7 @@ def tree(
     checked_dialect(dialect)
     for path in output or ():
         checked_suffix(path)
+        check_target(path, file)
     if not 0 <= holdout < 1:
         raise InputError(f"`holdout=` must be a share from 0 to below 1, not {holdout}.")
     options = table.keywords() | reading.keywords()

@@ -8,7 +8,7 @@ import numpy as np
 
 from orebody.data.table import Kind
 from orebody.data.text import printable
-from orebody.data.tree import LEAF, NO_HALVES, Model
+from orebody.data.tree import NO_HALVES, Model
 
 _UNITS = {"date": "D", "timestamp": "us"}
 
@@ -131,14 +131,6 @@ def branches(model: Model, node: int) -> tuple[Condition, Condition]:
     if feature.kind in _UNITS:
         limit = np.int64(limit).view(f"M8[{_UNITS[feature.kind]}]")
     return replace(left, upper=limit), replace(right, lower=limit)
-
-
-def incoming(model: Model) -> dict[int, Condition]:
-    """For each node but the root, in preorder, the condition that leads to it from its parent."""
-    found = {}
-    for node in np.flatnonzero(model.nodes.column != LEAF).tolist():
-        found[node + 1], found[model.nodes.right(node)] = branches(model, node)
-    return dict(sorted(found.items()))
 
 
 Merged = dict[str, Condition]

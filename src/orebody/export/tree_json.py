@@ -74,7 +74,7 @@ def _node_records(model: Model) -> Iterator[dict[str, Any]]:
 
 
 def from_document(document: dict[str, Any]) -> Model:
-    """The model of a parsed document. A damaged one raises one of `DAMAGE`."""
+    """The model of a parsed document. `orebody.load` explains what a damaged one raises."""
     classes, columns = _labels(document["classes"]), tuple(document["columns"])
     _require(all(isinstance(name, str) for name in (*columns, document["target"])), "a name")
     weights = np.array(document["class_weights"], np.int32).astype(np.int64)
@@ -92,9 +92,6 @@ def from_document(document: dict[str, Any]) -> Model:
     _require(nodes.count_rows.min() > 0 and total < 2**31, "a count")
     settings = dict(document["settings"])
     return Model(nodes, features, columns, document["target"], classes, weights, settings)
-
-
-DAMAGE = KeyError, IndexError, TypeError, ValueError, OverflowError
 
 
 def _require(holds: object, what: str) -> None:

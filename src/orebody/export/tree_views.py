@@ -10,15 +10,15 @@ import numpy as np
 
 from orebody.data.text import counted, printable
 from orebody.data.tree import LEAF, Model
-from orebody.export.tree_conditions import incoming
+from orebody.export.tree_conditions import branches
 
 CLASSES_SHOWN = 3
 DEEPEST_INDENT = 40
-VALUES_IN_PICTURES = 4
+VALUES_IN_PICTURES = 6
 
 # Okabe and Ito's colours, which stay apart for the colour-blind.
 _COLOURS = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#777777"
-_LETTER, _ROW, _BOX, _GAP, _PAD = 7.3, 36, 28, 22, 8
+_LETTER, _ROW, _INDENT, _BAR, _BAR_HEIGHT, _PAD = 7.3, 22, 18, 48, 12, 8
 
 
 class Entry(NamedTuple):
@@ -36,7 +36,7 @@ class Entry(NamedTuple):
 
 def entries(model: Model, max_values: int | None) -> Iterator[Entry]:
     """Every node, in preorder."""
-    nodes, conditions, depths = model.nodes, incoming(model), {0: 0}
+    nodes, waiting = model.nodes, [(0, "all rows")]
     for node, column in enumerate(nodes.column.tolist()):
         counts = nodes.counts(node, len(model.classes))
         weights, present = counts * model.weights, np.flatnonzero(counts)
@@ -44,11 +44,13 @@ def entries(model: Model, max_values: int | None) -> Iterator[Entry]:
         shares = list(
             zip(present.tolist(), (weights[present] / weights.sum()).tolist(), strict=True)
         )
+        depth, condition = waiting.pop()
         if column != LEAF:
-            depths[node + 1] = depths[nodes.right(node)] = depths[node] + 1
-        condition = conditions[node].describe(max_values) if node else "all rows"
+            waiting += [
+                (depth + 1, side.describe(max_values)) for side in branches(model, node)[::-1]
+            ]
         prediction = printable(model.classes[present[0]]) if column == LEAF else None
-        yield Entry(node, depths.pop(node), condition, int(counts.sum()), shares, prediction)
+        yield Entry(node, depth, condition, int(counts.sum()), shares, prediction)
 
 
 def _mixture(model: Model, entry: Entry) -> str:
@@ -57,9 +59,9 @@ def _mixture(model: Model, entry: Entry) -> str:
     if len(entry.shares) == 1:
         return rows
     shown = [
-        f"{printable(model.classes[c])} {share:.1%}" for c, share in entry.shares[:CLASSES_SHOWN]
+        f"{printable(model.classes[c])}: {share:.1%}" for c, share in entry.shares[:CLASSES_SHOWN]
     ]
-    return f"{rows}: {', '.join(shown)}{', ...' * (len(entry.shares) > CLASSES_SHOWN)}"
+    return f"{rows}; {', '.join(shown)}{', ...' * (len(entry.shares) > CLASSES_SHOWN)}"
 
 
 def text_lines(model: Model, max_values: int | None) -> Iterator[str]:
@@ -104,72 +106,65 @@ def _width(text: str) -> int:
 
 
 def to_svg(model: Model) -> str:
-    """A diagram that grows from left to right, with a row for each leaf.
+    """A diagram with a row for each node, so that a deep tree grows down and not across.
 
-    A box has the condition that leads to its node, over a bar of the node's classes.
+    A row has a bar of the node's classes, the condition that leads to it, and any prediction.
     """
-    nodes, shown = model.nodes, list(entries(model, VALUES_IN_PICTURES))
-    lefts, middles = [_PAD] * len(shown), [0] * len(shown)
-    widths = [_width(entry.condition) + 2 * _PAD for entry in shown]
-    leaves = [entry for entry in shown if entry.prediction is not None]
-    tests = [entry.node for entry in shown if entry.prediction is None]
-    for row, leaf in enumerate(leaves):
-        middles[leaf.node] = _ROW * (row + 1) + _ROW // 2
-    for node in reversed(tests):
-        middles[node] = (middles[node + 1] + middles[nodes.right(node)]) // 2
-    parts = []
-    for node in tests:
-        end = lefts[node] + widths[node]
-        for child in (node + 1, nodes.right(node)):
-            lefts[child], turn = end + _GAP, _GAP // 2
-            parts.append(f'<path d="M{end} {middles[node]}h{turn}V{middles[child]}h{turn}"/>')
-    parts = ['<g fill="none" stroke="#999">', *parts, "</g>"]
-    for entry, *place in zip(shown, lefts, middles, widths, strict=True):
-        parts.append(_box(model, entry, *place))
     heading, width = _heading(model)
-    for leaf in leaves:
-        left, mixture = lefts[leaf.node] + widths[leaf.node] + _PAD, _mixture(model, leaf)
-        parts.append(
-            f'<text x="{left}" y="{middles[leaf.node] + 3}"><tspan font-weight="bold">'
-            f"{escape(str(leaf.prediction))}</tspan> "
-            f'<tspan fill="#555">({escape(mixture)})</tspan></text>'
+    links, rows, parents = [], [], {}
+    for entry in entries(model, VALUES_IN_PICTURES):
+        left, middle = _PAD + _INDENT * entry.depth, _ROW * (entry.node + 2)
+        parents[entry.depth] = middle
+        if entry.node:
+            top = parents[entry.depth - 1] + _BAR_HEIGHT // 2
+            links.append(f"M{left - _INDENT + 5} {top}V{middle}H{left}")
+        words, letters = _words(model, entry)
+        rows.append(
+            f"<g>{_bar(entry, left, middle)}"
+            f'<text x="{left + _BAR + _PAD}" y="{middle + 4}" xml:space="preserve">'
+            f"{words}</text></g>"
         )
-        width = max(width, left + _width(f"{leaf.prediction} ({mixture})") + _PAD)
-    height = _ROW * (len(leaves) + 1) + _PAD
-    opening = (
+        width = max(width, left + _BAR + _width(letters) + 2 * _PAD)
+    height = _ROW * (len(rows) + 2)
+    frame = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-        f'viewBox="0 0 {width} {height}" font-family="monospace" font-size="12" role="img">'
-    )
-    ground = f'<rect width="{width}" height="{height}" fill="white"/>'
-    return "\n".join([opening, ground, heading, *parts, "</svg>"]) + "\n"
+        f'viewBox="0 0 {width} {height}" font-family="monospace" font-size="12" role="img">',
+        f'<rect width="{width}" height="{height}" fill="white"/>',
+        f'<path d="{" ".join(links)}" fill="none" stroke="#999"/>',
+    ]
+    return "\n".join([*frame, heading, *rows, "</svg>"]) + "\n"
 
 
 def _heading(model: Model) -> tuple[str, int]:
     """The target's name and, unless colours repeat, their key; and how wide that is."""
-    name = printable(model.target)
-    parts, left = (
-        [f'<text x="{_PAD}" y="20" font-weight="bold">{escape(name)}</text>'],
-        _width(name) + _GAP,
-    )
-    for c, label in enumerate(
-        map(printable, model.classes) if len(model.classes) <= len(_COLOURS) else ()
-    ):
+    name, has_key = printable(model.target), len(model.classes) <= len(_COLOURS)
+    parts = [f'<text x="{_PAD}" y="20" font-weight="bold">{escape(name)}</text>']
+    left = _width(name) + 3 * _PAD
+    for c, label in enumerate(map(printable, model.classes if has_key else ())):
         parts.append(f'<rect x="{left}" y="11" width="10" height="10" fill="{_colour(c)}"/>')
         parts.append(f'<text x="{left + 14}" y="20">{escape(label)}</text>')
-        left += _width(label) + 14 + _GAP
+        left += 14 + _width(label) + 2 * _PAD
     return "\n".join(parts), left
 
 
-def _box(model: Model, entry: Entry, left: int, middle: int, width: int) -> str:
-    top, shares = middle - _BOX // 2, sorted(entry.shares[: len(_COLOURS)])
-    starts = accumulate((share for _, share in shares), initial=0.0)
-    bar = "".join(
-        f'<rect x="{left + width * start:.1f}" y="{top + _BOX - 6}" width="{width * share:.1f}" '
-        f'height="6" fill="{_colour(c)}"/>'
-        for (c, share), start in zip(shares, starts, strict=False)
+def _words(model: Model, entry: Entry) -> tuple[str, str]:
+    """A row's text, as markup and as it will read."""
+    outcome = "" if entry.prediction is None else f" → {entry.prediction}"
+    mixture = f" ({_mixture(model, entry) if outcome else counted(entry.rows, 'row')})"
+    markup = (
+        f'{escape(entry.condition)}<tspan font-weight="bold">{escape(outcome)}</tspan>'
+        f'<tspan fill="#666">{escape(mixture)}</tspan>'
     )
-    return (
-        f"<g><title>{escape(_mixture(model, entry))}</title>"
-        f'<rect x="{left}" y="{top}" width="{width}" height="{_BOX}" fill="#f4f4f4" stroke="#ccc"/>'
-        f'{bar}<text x="{left + _PAD}" y="{top + 15}">{escape(entry.condition)}</text></g>'
+    return markup, entry.condition + outcome + mixture
+
+
+def _bar(entry: Entry, left: int, middle: int) -> str:
+    """The shares of a node's main classes, over grey for the rest."""
+    shares = sorted(entry.shares[: len(_COLOURS)])
+    starts = accumulate((share for _, share in shares), initial=0.0)
+    parts = [(at, share, _colour(c)) for (c, share), at in zip(shares, starts, strict=False)]
+    return "".join(
+        f'<rect x="{left + _BAR * at:.1f}" y="{middle - _BAR_HEIGHT // 2}" '
+        f'width="{_BAR * share:.1f}" height="{_BAR_HEIGHT}" fill="{colour}"/>'
+        for at, share, colour in [(0, 1, "#ddd"), *parts]
     )

@@ -21,7 +21,7 @@ from orebody.readers.columns import as_category
 from orebody.readers.targets import find_target
 from orebody.results.tree_evaluation import Evaluation, evaluate
 from orebody.results.tree_input import Intake, recoding
-from orebody.results.tree_rules import LeafRule, Rulebook
+from orebody.results.tree_rules import LeafRule, Rulebook, write_rules
 from orebody.runtime.files import FilePath, replacing
 from orebody.runtime.resources import Resources
 from orebody.trees.nodes import Profile, gains, profile, with_tests
@@ -130,6 +130,10 @@ class Tree:
         """Each row's class."""
         return self._predictions.take(self.leaves(table, **options))
 
+    def predict_codes(self, table: Any, **options: Any) -> Ints:
+        """Each row's class, as its position in `classes`."""
+        return self._profile.majority.take(self.leaves(table, **options))
+
     def predict_proba(self, table: Any, **options: Any) -> Floats:
         """For each row, each class's share of the training weight in its leaf."""
         model, leaves = self._model, self.leaves(table, **options)
@@ -220,9 +224,12 @@ class Tree:
             ".dot": self.to_dot,
             ".txt": lambda: self.to_text() + "\n",
         }
-        text = writers[checked_suffix(path)]()
+        suffix = checked_suffix(path)
         with replacing(path) as file:
-            file.write(text.encode())
+            if suffix == ".csv":
+                write_rules(self.to_rules(), file)
+            else:
+                file.write(writers[suffix]().encode())
 
     def summary(self) -> str:
         """The tree's size in a line."""

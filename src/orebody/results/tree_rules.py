@@ -1,9 +1,12 @@
 """A leaf of a tree, read as a rule."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, BinaryIO
 
+import numpy as np
+
+from orebody.data.table import Column
 from orebody.data.text import counted, printable
 from orebody.data.tree import Model
 from orebody.export.tree_conditions import Condition, Merged, branches, narrowed
@@ -45,6 +48,20 @@ class LeafRule:
         opening = f"if {self.premise} then" if self.conditions else "always"
         share = f"{self.probability:.1%} of {counted(self.rows, 'row')}"
         return f"{opening} {printable(self.prediction)} ({share})"
+
+
+def write_rules(rules: Sequence[LeafRule], file: BinaryIO) -> None:
+    """Write rules as CSV."""
+    from orebody.export.table_files import text_column, write_table
+
+    columns = {
+        "leaf": Column("integer", np.array([rule.leaf for rule in rules])),
+        "rule": text_column([rule.premise for rule in rules]),
+        "prediction": text_column([str(rule.prediction) for rule in rules]),
+        "probability": Column("number", np.array([rule.probability for rule in rules])),
+        "rows": Column("integer", np.array([rule.rows for rule in rules])),
+    }
+    write_table(columns, file, "csv")
 
 
 class Rulebook:

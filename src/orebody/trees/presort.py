@@ -21,8 +21,8 @@ ROWS_PER_COUNT = 4
 MOST_COUNTS = 4096
 """A column is counted if its matrix is no larger than this, nor than the rows over the above."""
 
-COPIES, BYTES_PER_ROW = 2, 48
-"""Growth needs the lists and codes so many times over, and so much more for each row."""
+COPIES, BYTES_PER_ROW, BYTES_PER_COUNT = 2, 48, 32
+"""Growth needs the lists and codes twice over, and more for each row and each cell of a matrix."""
 
 ALWAYS_FITS = 2**20
 
@@ -51,7 +51,8 @@ def presort(
     def encode_within_budget(span: tuple[int, int]) -> Encoded:
         _check_memory(sum(sizes), resources)
         batch = _encode(cells, labelled, summary, *span)
-        sizes.append(COPIES * (batch.entries.nbytes + batch.codes.nbytes))
+        matrices = BYTES_PER_COUNT * len(batch.meanings) * n_classes
+        sizes.append(COPIES * (batch.entries.nbytes + batch.codes.nbytes) + matrices)
         return batch
 
     encoded = job.map(encode_within_budget, spans)

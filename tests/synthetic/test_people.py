@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from orebody import InputError
-from orebody.synthetic.agrawal import agrawal
+from orebody.synthetic import agrawal
 
 
 def people(table):

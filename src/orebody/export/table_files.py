@@ -1,0 +1,76 @@
+"""Typed columns as CSV that is safe to open in a spreadsheet, or as Parquet."""
+
+import sys
+from collections.abc import Mapping
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+
+from orebody.data.errors import InputError
+from orebody.data.table import Column
+from orebody.export.arrow import numbers, words
+from orebody.export.spreadsheet import csv_header, csv_rows, inert
+from orebody.runtime.files import FilePath, replacing
+from orebody.runtime.job import Job
+from orebody.runtime.resources import Resources
+
+ROWS_AT_ONCE = 2**16
+
+
+def table_format(path: FilePath | None) -> str:
+    """The format that a path's suffix asks for; CSV for standard output."""
+    suffix = ".csv" if path is None else Path(path).suffix.lower()
+    if suffix not in (".csv", ".parquet"):
+        raise InputError(f"Cannot tell how to write {path}: end it in .csv or .parquet.")
+    return suffix[1:]
+
+
+def text_column(texts: list[str]) -> Column:
+    """A column with a text of its own for each row."""
+    return Column("category", np.arange(len(texts), dtype=np.int32), np.array(texts, object))
+
+
+def save_table(columns: Mapping[str, Column], path: FilePath | None) -> None:
+    """Write a file as its suffix says, or CSV to standard output."""
+    form = table_format(path)
+    with nullcontext(sys.stdout.buffer) if path is None else replacing(path) as file:
+        write_table(columns, file, form)
+        file.flush()
+
+
+def write_table(columns: Mapping[str, Column], file: BinaryIO, form: str) -> None:
+    """Write dense columns of equal length."""
+    table = pa.table({name: _array(column, form == "csv") for name, column in columns.items()})
+    if form == "parquet":
+        from pyarrow import parquet
+
+        parquet.write_table(table, file)
+        return
+    file.write(csv_header(table.column_names))
+    batches = table.to_batches(ROWS_AT_ONCE)
+    with Job(Resources(), "Writing", len(batches)) as job:
+        for lines in job.stream(csv_rows, batches):
+            file.write(lines)
+            job.advance(1)
+
+
+def _array(column: Column, for_spreadsheet: bool) -> Any:
+    values = numbers(column.values)
+    present = pa.py_buffer(np.packbits(~column.is_missing(), bitorder="little"))
+    values = pa.Array.from_buffers(values.type, len(values), [present, values.buffers()[1]])
+    if (labels := column.labels) is not None:
+        if labels.dtype == object:
+            texts = list(map(inert, labels)) if for_spreadsheet else labels.tolist()
+            return words(texts).take(values)
+        is_boolean = labels.dtype == bool
+        return (numbers(labels * 1).cast(pa.bool_()) if is_boolean else numbers(labels)).take(
+            values
+        )
+    if column.kind == "date":
+        return values.cast(pa.int32()).cast(pa.date32())
+    if column.kind == "timestamp":
+        return values.cast(pa.timestamp("us", "UTC" if column.zoned else None))
+    return values.cast(pa.bool_()) if column.kind == "boolean" else values
