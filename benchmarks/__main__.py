@@ -9,6 +9,7 @@ from benchmarks.harness import Run
 
 SUITES = [
     "itemsets",
+    "trees",
 ]
 """Modules with `SECTIONS`: by name, functions that take the `Run` and call its `publish`."""
 
