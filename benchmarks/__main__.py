@@ -10,6 +10,7 @@ from benchmarks.harness import Run
 SUITES = [
     "itemsets",
     "trees",
+    "reading",
 ]
 """Modules with `SECTIONS`: by name, functions that take the `Run` and call its `publish`."""
 

@@ -10,6 +10,7 @@ from typer import Exit, Option, Typer
 
 import orebody
 from orebody.cli.generate import generate
+from orebody.cli.inspect import inspect
 from orebody.cli.mining import itemsets, rules
 from orebody.cli.predict import predict
 from orebody.cli.terminal import Notices, say
@@ -25,6 +26,7 @@ app = Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(inspect)
 app.command()(itemsets)
 app.command()(rules)
 app.command()(tree)

@@ -1,0 +1,155 @@
+"""`orebody inspect`."""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+import orebody
+from orebody.cli.file_options import (
+    BasketOptions,
+    FileArgument,
+    FileOptions,
+    TableOptions,
+    as_arguments,
+)
+from orebody.cli.options import ResourceOptions, with_groups
+from orebody.cli.terminal import as_options
+from orebody.data.errors import InputError
+from orebody.data.text import counted, printable
+
+if TYPE_CHECKING:
+    from orebody.api.inspection import BasketSurvey
+    from orebody.data.table import Column, Table
+    from orebody.readers.layouts.doubt import LayoutError
+
+_MOST_COLUMNS = 60
+_MOST_CLASSES = 20
+_LABEL_WIDTH = 44
+_NAME_WIDTH = 24
+
+
+@with_groups
+def inspect(
+    file: FileArgument,
+    layout: BasketOptions,
+    table: TableOptions,
+    reading: FileOptions,
+    resources: ResourceOptions,
+    target: Annotated[
+        str | None, Option(metavar="COLUMN", help="Look at a table, for a tree of this column.")
+    ] = None,
+) -> None:
+    """Show how a file is read, what it holds, and what to try next."""
+    from orebody.api.inspection import read_either, survey
+    from orebody.runtime.resources import Resources
+
+    options, running = table.keywords() | reading.keywords(), Resources(**resources.keywords())
+    if target is not None:
+        if layout.keywords():
+            raise InputError("--target is for tables, so leave out the options for baskets.")
+        read = orebody.read_table(
+            file, threads=running.threads, progress=running.progress, **options
+        )
+        _show(*_table_lines(read), *_target_lines(read, target))
+        _show("", "Try next:", _command("tree", file, options | {"target": target}))
+        return
+    found = read_either(file, layout.keywords(), options, running)
+    if isinstance(found, tuple):
+        _show(*_table_lines(found[0]), "", *_choice_lines(*found, file, layout.keywords(), options))
+    else:
+        _show(*map(as_options, found.reading.describe()))
+        _show(*_basket_lines(survey(found, running), file, layout.keywords() | options))
+
+
+def _show(*lines: str) -> None:
+    print("\n".join(map(printable, lines)), flush=True)
+
+
+def _command(name: str, file: str, options: Mapping[str, Any]) -> str:
+    return "  " + shlex.join(["orebody", name, file, *as_arguments(options)])
+
+
+def _cut(text: object, width: int) -> str:
+    shown = printable(text)
+    return shown if len(shown) <= width else shown[: width - 3] + "..."
+
+
+def _aligned(rows: Sequence[Sequence[str]], alignments: str) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = zip(row, alignments, widths, strict=True)
+        yield "  " + "  ".join(f"{cell:{side}{width}}" for cell, side, width in cells).rstrip()
+
+
+def _share_lines(counts: Sequence[tuple[object, int]], total: int) -> Iterator[str]:
+    rows = [(f"{n:,}", f"{n / total:.1%}", _cut(label, _LABEL_WIDTH)) for label, n in counts]
+    return _aligned(rows, ">><")
+
+
+def _basket_lines(found: "BasketSurvey", file: str, options: dict[str, Any]) -> Iterator[str]:
+    if not found.commonest:
+        yield from ("", "No basket holds an item. To see the file's columns:")
+        yield _command("inspect", file, {"layout": "table"})
+        return
+    yield from ("", "Commonest items", *_share_lines(found.commonest, len(found.baskets)))
+    least, median, ninth, most, mean = found.sizes
+    yield from ("", "Items in a basket")
+    yield f"  {least:,} to {most:,}; median {median:,}, mean {mean:.1f}; 90% have up to {ninth:,}"
+    rows = [
+        (f"{rung.percent:g}%", f"{rung.min_count:,}", rung.why_not or f"{rung.n_itemsets:,}")
+        for rung in found.ladder
+    ]
+    yield from (
+        "",
+        "Frequent itemsets",
+        *_aligned([("support", "baskets", "itemsets"), *rows], ">>>"),
+    )
+    yield from ("", "Try next:")
+    if rung := found.suggestion:
+        yield _command("rules", file, options | {"min_support": f"{rung.percent:g}%"})
+    else:
+        yield _command("itemsets", file, options | {"top": 100, "kind": "closed"})
+
+
+def _table_lines(table: "Table") -> Iterator[str]:
+    rows = [("column", "kind", "missing", "values")]
+    for position, name in enumerate(table.columns[:_MOST_COLUMNS]):
+        column = table.column(position).dense(len(table))
+        n_missing = f"{int(column.is_missing().sum()):,}"
+        rows.append((_cut(name, _NAME_WIDTH), column.kind, n_missing, _values(column)))
+    yield from (*map(as_options, table.reading.describe()), "", *_aligned(rows, "<<><"))
+    if len(table.columns) > _MOST_COLUMNS:
+        yield f"  and {counted(len(table.columns) - _MOST_COLUMNS, 'more column')}"
+
+
+def _values(column: "Column") -> str:
+    """A column's commonest labels, or its range."""
+    from orebody.api.inspection import commonest_values, value_range
+
+    if column.kind in ("category", "boolean"):
+        counts, n_values = commonest_values(column, 5)
+        return _cut(f"{n_values:,}: " + ", ".join(str(label) for label, _ in counts), _LABEL_WIDTH)
+    return " to ".join(value_range(column))
+
+
+def _target_lines(table: "Table", target: str) -> Iterator[str]:
+    from orebody.api.inspection import commonest_values
+
+    counts, n_values = commonest_values(table.column(target).dense(len(table)), _MOST_CLASSES)
+    yield from ("", f"{counted(n_values, 'class', 'classes')} in {_cut(target, _NAME_WIDTH)}")
+    yield from _share_lines(counts, len(table))
+
+
+def _choice_lines(
+    table: "Table", doubt: "LayoutError", file: str, given: dict[str, Any], options: dict[str, Any]
+) -> Iterator[str]:
+    from orebody.api.inspection import likely_target
+
+    yield "This could hold baskets in more than one way, or be a table. Try next:"
+    for choice in doubt.choices:
+        yield f"  # {choice.meaning}"
+        yield _command("inspect", file, given | choice.options | options)
+    yield "  # to predict one column from the others"
+    yield _command("tree", file, options | {"target": likely_target(table) or "COLUMN"})
