@@ -64,8 +64,7 @@ def count_tree(census: Census, ranking: Ranking, tree: PrefixTree, job: Job) -> 
     used[trie.items] = True
     trie = trie._replace(items=(np.cumsum(used, dtype=np.int32) - np.int32(1))[trie.items])
     shard = shard_of(census, ranking_of(ranking.codes[used], census.counts), job)
-    occurrences = job.run(lambda: occurrences_of(shard), steps=len(shard.items))
-    counts[1:] = count_trie(occurrences, trie, job)[places]
+    counts[1:] = count_trie(occurrences_of(shard, job), trie, job)[places]
     return counts
 
 

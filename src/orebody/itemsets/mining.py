@@ -22,7 +22,12 @@ Algorithm = Callable[[Census, Ranking, Query, Job], tuple[PrefixTree, Stats]]
 """Gives the complete tree of the itemsets that reach `min_count`, up to `max_size`."""
 
 ENGINES = ("auto", "eclat")
-CLASSICS: dict[str, tuple[str, str]] = {}
+CLASSICS: dict[str, tuple[str, str]] = {
+    "apriori": ("levelwise.driver", "apriori"),
+    "dhp": ("levelwise.dhp", "dhp"),
+    "partition": ("partition", "partition"),
+    "fpgrowth": ("fpgrowth.driver", "fpgrowth"),
+}
 """Each other algorithm's module and function. They are imported only when asked for."""
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from orebody.data.arrays import Ints, Longs
 from orebody.itemsets.shard import Shard
+from orebody.runtime.job import Job
 from orebody.runtime.kernel import kernel, step
 from orebody.runtime.machine import popcount
 from orebody.runtime.unsafe import Pointer, at, first, prefetch
@@ -30,7 +31,11 @@ class Occurrences(NamedTuple):
     lengths: Longs  # by item: the total of its spans
 
 
-def occurrences_of(shard: Shard) -> Occurrences:
+def occurrences_of(shard: Shard, job: Job) -> Occurrences:
+    return job.run(lambda: _index(shard), steps=len(shard.items))
+
+
+def _index(shard: Shard) -> Occurrences:
     starts, lengths = np.zeros(shard.n_items + 2, np.int64), np.zeros(shard.n_items, np.int64)
     _measure(shard, starts, lengths)
     np.cumsum(starts, out=starts)

@@ -6,7 +6,7 @@ import numpy as np
 
 from orebody.data.arrays import Ints
 from orebody.data.prefix_tree import PrefixTree
-from orebody.runtime.kernel import kernel
+from orebody.runtime.kernel import kernel, step
 from orebody.runtime.unsafe import first
 
 
@@ -50,3 +50,45 @@ def _write_depth_first(tree: PrefixTree, trie: Trie, places: Ints, room: Ints) -
         first(room)[node] = place + 1
         sizes[place] = sizes[first(places)[parent]] + 1 if parent else 1
         first(trie.items)[place] = first(tree.items)[node]
+
+
+def tree_of(trie: Trie, counts: Ints, n_baskets: int) -> PrefixTree:
+    """A trie as a tree, whose node j + 1 is the trie's node j."""
+    tree = PrefixTree(*np.zeros((3, trie.n_nodes + 1), np.int32))
+    tree.items[1:], tree.counts[0], tree.counts[1:] = trie.items, n_baskets, counts
+    _find_parents(trie, np.zeros(trie.sizes.max(initial=0) + 1, np.int32), tree.parents)
+    return tree
+
+
+@kernel
+def _find_parents(trie: Trie, path: Ints, parents: Ints) -> None:
+    for node in range(1, len(parents)):
+        size = first(trie.sizes)[node - 1]
+        first(parents)[node], first(path)[size] = first(path)[size - 1], node
+
+
+def union(one: Trie, other: Trie) -> Trie:
+    """The itemsets that are in either trie."""
+    merged = blank_trie(one.n_nodes + other.n_nodes)
+    n_nodes = _merge(one, other, merged)
+    return Trie(merged.sizes[:n_nodes], merged.items[:n_nodes])
+
+
+@kernel
+def _merge(one: Trie, other: Trie, merged: Trie) -> int:
+    """Both next nodes hang from the path written last, so the deeper one comes first."""
+    i = j = n_nodes = 0
+    while i < len(one.sizes) or j < len(other.sizes):
+        mine, theirs = _turn(one, i), _turn(other, j)
+        turn = min(mine, theirs)
+        first(merged.sizes)[n_nodes], first(merged.items)[n_nodes] = -(turn >> 32), turn
+        i, j, n_nodes = i + (mine == turn), j + (theirs == turn), n_nodes + 1
+    return n_nodes
+
+
+@step
+def _turn(trie: Trie, node: int) -> int:
+    """A key that is lower for a larger size, then for a commoner item, and 0 past the end."""
+    if node == len(trie.sizes):
+        return 0
+    return int(-np.int64(first(trie.sizes)[node]) << 32 | first(trie.items)[node])

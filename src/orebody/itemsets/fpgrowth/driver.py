@@ -1,0 +1,123 @@
+"""Building the FP-tree, and growing it on threads. Each item of its header table is a task."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from orebody.data.arrays import Ints, Longs
+from orebody.data.errors import LimitError
+from orebody.data.prefix_tree import MOST_NODES, PrefixTree
+from orebody.itemsets.eclat.driver import Eclat
+from orebody.itemsets.eclat.root import Root, root_node
+from orebody.itemsets.eclat.worker import RECORD_BYTES, Room, Tasks, Worker
+from orebody.itemsets.fpgrowth.growth import TOTALS, grow
+from orebody.itemsets.fpgrowth.tree import clear, insert, lay_out, link_header, tree_ints
+from orebody.itemsets.query import Query
+from orebody.itemsets.ranking import Census, Ranking
+from orebody.itemsets.shard import Shard, shard_of
+from orebody.runtime.flag import advance, should_stop
+from orebody.runtime.job import Job
+from orebody.runtime.kernel import kernel
+from orebody.runtime.unsafe import at, atomic_add, first
+
+
+class _Planted(NamedTuple):
+    """The memory of the whole FP-tree, and the shape that it was laid out for."""
+
+    memory: Ints
+    shape: tuple[int, int, int]
+
+
+def fpgrowth(
+    census: Census, ranking: Ranking, query: Query, job: Job
+) -> tuple[PrefixTree, dict[str, Any]]:
+    """Han, Pei and Yin's FP-Growth."""
+    job.begin("Building the FP-tree")
+    planted, n_nodes = _plant(shard_of(census, ranking, job), job)
+    keys = ranking.counts << 32 | np.arange(ranking.n_items)
+    root = Root(census.rows.n_rows, min(census.longest, ranking.n_items), keys)
+    search = _Growth(planted, root, query, job)
+    return search.tree(), {"passes": 2, "tree_nodes": n_nodes - 1} | search.totals()
+
+
+def _plant(shard: Shard, job: Job) -> tuple[_Planted, int]:
+    """The FP-tree of a shard, and its number of nodes."""
+    if len(shard.items) >= MOST_NODES:
+        raise LimitError('These baskets are too many for an FP-tree. Use `algorithm="eclat"`.')
+    shape = shard.n_rows, len(shard.items), shard.n_items
+    planted = _Planted(np.empty(_tree_ints(shape), np.int32), shape)
+    return planted, job.run(lambda: _insert_rows(shard, planted, job.flag), steps=len(shard.items))
+
+
+@kernel
+def _tree_ints(shape: tuple[int, int, int]) -> int:
+    return tree_ints(*shape)
+
+
+@kernel
+def _insert_rows(shard: Shard, planted: _Planted, flag: Longs) -> int:
+    tree = lay_out(first(planted.memory), *planted.shape)
+    n_nodes = clear(tree, shard.n_items)
+    for row in range(len(shard.weights)):
+        if should_stop(flag):
+            return 0
+        start, stop = shard.starts[row], shard.starts[row + 1]
+        path = at(first(shard.items), start)
+        n_nodes = insert(tree, n_nodes, path, stop - start, shard.weights[row])
+    link_header(tree, n_nodes, shard.n_items)
+    return n_nodes
+
+
+class _Grower(Worker):
+    """A thread that has the engine's tape and scratch memory, but searches an FP-tree."""
+
+    def __init__(self, planted: _Planted, root: Root, query: Query, room: Room, flag: Longs):
+        super().__init__(root, query, room, flag)
+        self._planted = planted
+        self.totals = np.zeros(32, np.int64)[: len(TOTALS)]  # Apart from other threads'.
+
+    def work(self, tasks: Tasks) -> None:
+        _grow_items(self._search, self._root, self._planted, tasks, self.totals, self._flag)
+
+
+@kernel
+def _grow_items(
+    records: np.ndarray, root: Root, planted: _Planted, tasks: Tasks, totals: Longs, flag: Longs
+) -> None:
+    search, tree = records[0], lay_out(first(planted.memory), *planted.shape)
+    while True:
+        task = atomic_add(first(tasks.n_taken), 1)
+        if task >= len(tasks.items):
+            return
+        item, start = tasks.items[task], search.tape_length
+        grow(search, root_node(root), tree, item, item + 1, first(totals))
+        tasks.stretches[item, 0] = search.tape_at + RECORD_BYTES * start
+        tasks.stretches[item, 1] = search.tape_length - start
+        advance(flag, 1)
+
+
+class _Growth(Eclat):
+    """The engine's limits, memory and listing of results, around `_Grower`s."""
+
+    def __init__(self, planted: _Planted, root: Root, query: Query, job: Job) -> None:
+        self._planted, self._root, self._query, self._job = planted, root, query, job
+        self._keep, self._workers = True, []
+        items = np.arange(len(root.keys))[::-1].copy()
+        self._tasks = Tasks(items, np.zeros(1, np.int64), np.zeros((len(items), 2), np.int64))
+        self._search_with_enough_room()
+        self.n_itemsets = self._so_far()
+
+    def totals(self) -> dict[str, int]:
+        totals = np.sum([grower.totals for grower in self._growers], axis=0)
+        return dict(zip(TOTALS, totals.tolist(), strict=True))
+
+    def _search(self, room: Room) -> None:
+        job, tasks = self._job, self._tasks
+        job.begin("Growing patterns", len(tasks.items))
+        tasks.n_taken[0] = 0
+        self._growers = [
+            _Grower(self._planted, self._root, self._query, room, job.flag)
+            for _ in range(min(job.threads, len(tasks.items)))
+        ]
+        self._workers[:] = self._growers
+        job.map(lambda grower: grower.work(tasks), self._growers, watch=self._watch)

@@ -1,0 +1,122 @@
+"""DHP's first trimming, and the pruning of baskets: figure 5 of the survey.
+
+An item of a frequent itemset of k + 1 is in k of its subsets, which are all candidates. So an item
+stays in a basket only if it is in k of the candidates that the basket holds, and the basket stays
+only if more than k items do.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import int64
+
+from orebody.data.arrays import Ints, Longs
+from orebody.itemsets.lattice import ABSENT, Children, child, children_of
+from orebody.itemsets.levelwise.level import Level
+from orebody.itemsets.shard import Shard, blank, head
+from orebody.itemsets.trie import tree_of
+from orebody.runtime.flag import advance, should_stop
+from orebody.runtime.job import Job
+from orebody.runtime.kernel import kernel, subkernel
+from orebody.runtime.unsafe import Pointer, at, first
+
+SEARCH_COST = 24
+"""The children that can be tried in the time of one search among them."""
+
+
+class _Walk(NamedTuple):
+    """One basket among the candidates. `hits[p]` counts those that hold its item at place p."""
+
+    candidates: Children
+    items: Pointer
+    places: Pointer  # by item, or ABSENT
+    hits: Pointer
+    flag: Longs
+
+
+def trim(shard: Shard, counted: Level, job: Job) -> Shard:
+    """The baskets and items that may be in a frequent itemset larger than the counted ones."""
+    job.begin("Trimming baskets", shard.n_rows)
+    candidates = job.run(
+        lambda: children_of(tree_of(counted.trie, counted.trie.sizes, 0)),
+        steps=counted.trie.n_nodes,
+    )
+    hits = np.zeros(len(shard.items), np.int32)
+
+    def count_piece(start: int, stop: int) -> None:
+        places = np.full(shard.n_items, ABSENT, np.int32)
+        _count_hits(shard, start, stop, candidates, counted.size, places, hits, job.flag)
+
+    job.map_range(count_piece, shard.n_rows, steps=8 * len(shard.items) * counted.size)
+    return keep_hit(shard, hits, counted.size, counted.size + 1, job)
+
+
+@kernel
+def _count_hits(
+    shard: Shard,
+    start: int,
+    stop: int,
+    candidates: Children,
+    size: int,
+    places: Ints,
+    hits: Ints,
+    flag: Longs,
+) -> None:
+    for row in range(start, stop):
+        offset, length = shard.starts[row], shard.starts[row + 1] - shard.starts[row]
+        items = at(first(shard.items), offset)
+        if length > size:
+            for place in range(length):
+                first(places)[items[place]] = place
+            walk = _Walk(candidates, items, first(places), at(first(hits), offset), flag)
+            _hit(walk, 0, size, length)
+            for place in range(length):
+                first(places)[items[place]] = ABSENT
+    advance(flag, stop - start)
+
+
+@subkernel
+def _hit(walk: _Walk, node: int, n_missing: int, n_items: int) -> int:
+    """Find the candidates that add `n_missing` of the basket's first items to a node.
+
+    It looks for the node's children among the items, or for the items among the children.
+    """
+    candidates, n_held = walk.candidates, 0
+    if should_stop(walk.flag):
+        return n_held
+    start, stop = first(candidates.starts)[node], first(candidates.starts)[node + 1]
+    by_child = stop - start < SEARCH_COST * n_items
+    for j in range(stop - start if by_child else n_items):
+        place = int64(walk.places[first(candidates.items)[start + j]]) if by_child else j
+        if place < n_missing - 1:
+            continue
+        if by_child:
+            longer = first(candidates.nodes)[start + j]
+        else:
+            longer = child(candidates, node, walk.items[j])
+        n_below = int64(longer != ABSENT)
+        if n_missing > 1 and n_below:
+            n_below = _hit(walk, int64(longer), n_missing - 1, place)
+        walk.hits[place] += n_below
+        n_held += n_below
+    return n_held
+
+
+def keep_hit(shard: Shard, hits: Ints, least_hits: int, least_items: int, job: Job) -> Shard:
+    """The entries with enough hits, in the rows that are left with enough items."""
+    kept = blank(shard, len(shard.items), shard.n_items)
+    n_rows = job.run(lambda: _keep(shard, hits, least_hits, least_items, kept), steps=len(hits))
+    return head(kept, n_rows)
+
+
+@kernel
+def _keep(shard: Shard, hits: Ints, least_hits: int, least_items: int, kept: Shard) -> int:
+    n_rows = 0
+    for row in range(len(shard.weights)):
+        end = kept.starts[n_rows]
+        for j in range(shard.starts[row], shard.starts[row + 1]):
+            first(kept.items)[end] = first(shard.items)[j]
+            end += first(hits)[j] >= least_hits
+        kept.starts[n_rows + 1], kept.weights[n_rows] = end, shard.weights[row]
+        n_rows += end - kept.starts[n_rows] >= least_items
+    return n_rows
