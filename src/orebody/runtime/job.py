@@ -112,8 +112,8 @@ class Job:
                 running.add(_pool.submit(take_tasks))
             while running:
                 finished, running = wait(running, TICK_SECONDS, FIRST_EXCEPTION)
-                for thread in finished:
-                    thread.result()
+                while finished:  # Kept here, a future would form a cycle with its error.
+                    finished.pop().result()
                 if running:
                     watch()
                     if monotonic() > self._deadline:
