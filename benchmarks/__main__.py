@@ -9,6 +9,7 @@ from benchmarks.harness import Run
 
 SUITES = [
     "itemsets",
+    "algorithms",
     "trees",
     "reading",
 ]
