@@ -99,7 +99,7 @@ def test_types_reads_new_data_as_the_old_was_read(table_of):
         "CODE,size,ok,day,other\n12,007,1,,01/02/2024\n7,2.5,0,,01/03/2024\n", types=types
     )
     assert table.kinds[:4] == ("category", "number", "boolean", "date")
-    assert columns(table)["code"] == ["12", "7"]
+    assert columns(table)["CODE"] == ["12", "7"]
     assert columns(table)["size"] == [7, 2.5]
     assert values(read_table({"size": ["1.5"]}, types=types), "size") == [1.5]
 

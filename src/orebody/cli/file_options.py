@@ -1,6 +1,8 @@
 """The options that say how a command reads its file."""
 
 import csv
+import io
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -102,3 +104,27 @@ class TableOptions(_ReaderOptions):
     categorical: Annotated[
         list[str] | None, _text("A,B", "Treat these columns as labels, even if they hold numbers.")
     ] = None
+
+
+def as_arguments(keywords: Mapping[str, Any]) -> list[str]:
+    """The command-line arguments that give these keyword arguments.
+
+    >>> as_arguments({"basket": ["shop", "day"], "header": False, "missing": ["-", "x"]})
+    ['--basket', 'shop,day', '--no-header', '--missing=-', '--missing', 'x']
+    """
+    arguments = []
+    for name, value in keywords.items():
+        flag = name.replace("_", "-")
+        if isinstance(value, bool):
+            arguments.append(f"--{flag}" if value else f"--no-{flag}")
+            continue
+        values = value if isinstance(value, list) else [value]
+        for text in [_join(values)] if name in _NAME_LISTS else map(str, values):
+            arguments += [f"--{flag}={text}"] if text.startswith("-") else [f"--{flag}", text]
+    return arguments
+
+
+def _join(names: list[str]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="").writerow(names)
+    return text.getvalue()

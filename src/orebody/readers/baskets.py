@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import closing
 from itertools import chain, islice
 from typing import Any
 
@@ -155,6 +156,5 @@ def _from_sheets(
     from orebody.readers.layouts.build import baskets_of
     from orebody.readers.sources import open_sheets
 
-    return baskets_of(
-        open_sheets(source, files, options, resources, baskets=True), options, resources
-    )
+    with closing(open_sheets(source, files, options, resources, baskets=True)) as sheets:
+        return baskets_of(sheets, options, resources)

@@ -168,6 +168,14 @@ def load(source: FileSource, resources: Resources) -> File:
     return File(name, content)
 
 
+def rereadable(source: Any, resources: Resources) -> Any:
+    """A source that can be read twice: standard input and pipes are taken into memory."""
+    files = files_of(source) or []
+    if len(files) == 1 and not (isinstance(files[0], str) and Path(files[0]).is_file()):
+        return load(files[0], resources)
+    return source
+
+
 def _name_of(source: FileSource) -> str:
     if source == STANDARD_INPUT:
         return "standard input"

@@ -11,7 +11,7 @@ from orebody.data.errors import InputError
 from orebody.data.reading import listed
 from orebody.data.text import counted
 from orebody.readers import limits
-from orebody.readers.names import distinct_names, match_columns
+from orebody.readers.names import chosen_columns, distinct_names, match_columns
 from orebody.readers.options import Options
 from orebody.readers.values.marks import FLAGS, MissingMarks
 
@@ -100,6 +100,12 @@ def renamed(names: Sequence[str], options: Options, source: str) -> tuple[str, .
     return distinct_names(names if options.names is None else options.names)
 
 
+def wanted_columns(heading: Heading, options: Options, source: str) -> list[str]:
+    """The columns that `columns=` and `ignore=` leave, less any that only numbers the rows."""
+    chosen = chosen_columns(heading.names, options, source)
+    return [name for name in chosen if name != heading.row_numbers]
+
+
 def table_heading(head: Head, options: Options, source: str) -> Heading:
     """Take the first rows as the top of a table."""
     limits.check_columns(source, usual_width(head.rows))
@@ -122,8 +128,11 @@ def table_heading(head: Head, options: Options, source: str) -> Heading:
         names = names[: len(options.names)]
     if options.names and body and usual_width(body) == len(options.names):
         names = [""] * len(options.names)
-    has_index = header and names[0] in _INDEX_NAMES and _are_row_numbers([row[0] for row in body])
     given = renamed(names, options, source)
+    is_unnamed = header and len(names) > 1 and names[0] in _INDEX_NAMES and options.names is None
+    is_unasked = is_unnamed and not match_columns(options.named_columns, given[:1])
+    if has_index := is_unasked and _are_row_numbers([row[0] for row in body]):
+        notes.append("Left out the first column, which has no name and numbers the rows.")
     return Heading(
         names=given,
         header=header,
@@ -131,7 +140,7 @@ def table_heading(head: Head, options: Options, source: str) -> Heading:
         body=body,
         titles=(*head.lines[:start], *head.lines[start + 1 : first_row]),
         top=top if header else (),
-        row_numbers=given[0] if has_index and options.names is None and len(given) > 1 else None,
+        row_numbers=given[0] if has_index else None,
         notes=tuple(notes),
     )
 
@@ -143,16 +152,12 @@ def _is_units(rows: Sequence[Row]) -> bool:
     if all(cell in MissingMarks().anywhere for cell in rows[0]):
         return False
     columns = zip(rows[0], zip(*rows[1:_VOTING_ROWS], strict=False), strict=False)
-    return all(
-        not cell
-        or (
-            cell not in column
-            and any(map(is_number, column))
-            and cell.casefold() not in FLAGS
-            and all(is_number(value) or _is_missing(value) for value in column)
-        )
-        for cell, column in columns
-    )
+    return all(_is_unit(cell, column) for cell, column in columns if cell)
+
+
+def _is_unit(cell: str, below: Row) -> bool:
+    numbers = [is_number(value) for value in below if not _is_missing(value)]
+    return bool(numbers) and all(numbers) and cell not in below and cell.casefold() not in FLAGS
 
 
 def _are_row_numbers(cells: Sequence[str]) -> bool:
@@ -220,20 +225,23 @@ def _pieces(lists: Sequence[str]) -> set[str]:
     return {piece.strip() for cell in lists for piece in _LIST_MARK.split(cell)} - {""}
 
 
+def _are_numbered_names(top: Row, numbers: Row, below: Sequence[Row]) -> bool:
+    """Whether a row ends in years that follow one another, or in the 0, 1, 2 that pandas writes."""
+    if len(numbers) < 2 or not counts_up(numbers) or list(top[-len(numbers) :]) != numbers:
+        return False
+    if any(counts_up(row[-len(numbers) :]) for row in below[:3]):
+        return False
+    return int(numbers[0]) in _YEARS or (numbers[0] == "0" and len(numbers) > 2)
+
+
 def _has_header(top: Row, below: Sequence[Row], options: Options, place: str) -> bool | None:
     """Whether the top row names the columns. None if nothing speaks for it or against it."""
     named = options.names or options.named_columns
     if named and len(match_columns(named, top)) == len(set(named)):
         return True
     numbers = [cell for cell in top if is_number(cell)]
-    if (
-        len(numbers) > 1
-        and counts_up(numbers)
-        and not any(counts_up(row[-len(numbers) :]) for row in below[:3])
-    ):
-        from_zero = numbers[0] == "0" and len(numbers) > 2
-        if (int(numbers[0]) in _YEARS or from_zero) and list(top[-len(numbers) :]) == numbers:
-            return True
+    if _are_numbered_names(top, numbers, below):
+        return True
     unlike, alike = _votes(top, below)
     if unlike > alike or (unlike == alike > 0 and options.names is None):
         return True

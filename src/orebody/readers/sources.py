@@ -1,7 +1,7 @@
 """Opening a source in its format, and reading the same columns from all of its files."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,11 +14,13 @@ from orebody.readers.frame import Frame, Sheet, concatenate
 from orebody.readers.heading import Heading
 from orebody.readers.names import chosen_columns, find_columns, match_columns
 from orebody.readers.options import Options
+from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
 
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _JSON_BEGINS = re.compile(rb'\s*(?:\[\s*)?(?:\{\s*"[^\r\n]*"\s*:|\[\s*"[^\r\n]*"\s*\])')
+_FEW_FILES = 3
 _TOP_BYTES = 100_000
 _STRING = re.compile(r"'[^']*'")
 _NAME = re.compile(r'"((?:[^"]|"")*)"|(\w+)')
@@ -30,9 +32,15 @@ def open_sheets(
     options: Options,
     resources: Resources,
     baskets: bool,
-) -> Iterator[Sheet]:
+) -> Generator[Sheet, None, None]:
     """The sheet of each file, opened as it is reached, or the one of data in memory."""
-    if files:
+    if files and len(files) > _FEW_FILES:
+        quiet = Resources(resources.threads, progress=False)
+        with Job(resources, f"Reading {len(files):,} files", len(files)) as job:
+            for file in files:
+                yield _open_file(file, options, quiet, baskets)
+                job.advance(1)
+    elif files:
         yield from (_open_file(file, options, resources, baskets) for file in files)
     else:
         from orebody.readers.formats.memory import open_memory
@@ -107,11 +115,14 @@ def read_all(
         part = sheet.frame(own, spellings, as_labels)
         columns = {name: part.columns[own] for name, own in zip(needed, spellings, strict=True)}
         parts.append(replace(part, columns=columns))
-    return filtered(concatenate(parts), options.where, heading.names)
+    return joined(parts, options.where, heading.names)
 
 
-def filtered(frame: Frame, condition: str | None, known: Sequence[str]) -> Frame:
-    """The rows of a frame that meet `where=`."""
+def joined(parts: Sequence[Frame], condition: str | None, known: Sequence[str]) -> Frame:
+    """The rows of all the files that meet `where=`."""
+    frame = concatenate(parts)
+    if frame.reading.format and not frame.reading.rows:
+        raise InputError(f"{frame.reading.source} has no rows of data.")
     if condition is None:
         return frame
     from orebody.readers.where import meets

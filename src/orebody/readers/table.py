@@ -1,6 +1,7 @@
 """`read_table`: from any source to a `Table`."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -12,7 +13,8 @@ from orebody.data.table import Column, Kind, Table
 from orebody.data.text import counted
 from orebody.readers.columns import table_from_columns, table_from_matrix
 from orebody.readers.files import files_of
-from orebody.readers.names import chosen_columns, default_name, match_columns
+from orebody.readers.heading import wanted_columns
+from orebody.readers.names import default_name, match_columns
 from orebody.readers.options import Names, Options
 from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
@@ -97,35 +99,28 @@ def _read(source: Any, options: Options, positions: Sequence[int], resources: Re
     from orebody.readers import sources
 
     files = files_of(source)
-    sheets = sources.open_sheets(source, files, options, resources, baskets=False)
-    first = next(sheets)
-    heading, name = first.heading(), first.reading.source
-    if not heading.names:
-        raise InputError(f"There are no columns in {name}.")
-    wanted = chosen_columns(heading.names, options, name)
-    notes = []
-    if heading.row_numbers in wanted and not match_columns(
-        options.named_columns, [heading.row_numbers]
-    ):
-        wanted.remove(heading.row_numbers)
-        notes.append("Left out the first column, which has no name and numbers the rows.")
-    frame = sources.read_all(first, heading, sheets, wanted, options)
-    if files and not frame.reading.rows:
-        raise InputError(f"{frame.reading.source} has no rows of data.")
+    with closing(sources.open_sheets(source, files, options, resources, baskets=False)) as sheets:
+        first = next(sheets)
+        heading = first.heading()
+        if not heading.names:
+            raise InputError(f"There are no columns in {first.reading.source}.")
+        wanted = wanted_columns(heading, options, first.reading.source)
+        frame = sources.read_all(first, heading, sheets, wanted, options)
     labelled = sources.labelled_columns(first, heading.names, options)
     for position in positions:
         if not 0 <= position < len(heading.names):
             raise InputError(f"`categorical=` names position {position}, where there is no column.")
         labelled.add(heading.names[position])
-    columns, more = _typed(frame, wanted, labelled, options, resources)
-    if files:
-        unnamed = (default_name(position) for position in range(len(heading.names)))
-        for empty in [n for n in unnamed if n in columns and n not in options.named_columns]:
-            if frame.n_rows and columns[empty].is_missing().all():
-                del columns[empty]
+    columns, notes = _typed(frame, wanted, labelled, options, resources)
+    if files and frame.n_rows:
+        unnamed = {default_name(position) for position in range(len(heading.names))}
+        unasked = unnamed.intersection(columns).difference(options.named_columns)
+        if padding := {name for name in unasked if columns[name].is_missing().all()}:
+            columns = {name: column for name, column in columns.items() if name not in padding}
+            notes.append(f"Left out {counted(len(padding), 'column')} with no name and no values.")
     found = f"Found {counted(frame.n_rows, 'row')} of {counted(len(columns), 'column')}."
     reading = replace(frame.reading, layout="table", columns=tuple(columns), found=found)
-    return table_from_columns(columns, frame.n_rows, reading.noting(*notes, *more))
+    return table_from_columns(columns, frame.n_rows, reading.noting(*notes))
 
 
 def _typed(
@@ -135,7 +130,7 @@ def _typed(
     options: Options,
     resources: Resources,
 ) -> tuple[dict[str, Column], list[str]]:
-    """The wanted columns, under the names that `types=` has for them, and notes on them."""
+    """The wanted columns, and notes on them."""
     types = options.types or {}
     known = {own: name for name, own in match_columns(types, wanted).items()}
     known |= {name: name for name in wanted if name in types}
@@ -147,16 +142,14 @@ def _typed(
         try:
             return frame.categorical(name) if name in labelled else frame.typed(name)
         except InputError:
-            if not types:
+            if options.types is None:
                 raise
             # Whoever gives the types has no use for the other columns, so a doubt there is none.
             return _as_text(frame, name), []
 
     with Job(resources, "Reading values", len(wanted)) as job:
         found = job.map(read, wanted, steps=2 * frame.n_rows)
-    columns = {
-        known.get(name, name): column for name, (column, _) in zip(wanted, found, strict=True)
-    }
+    columns = {name: column for name, (column, _) in zip(wanted, found, strict=True)}
     return columns, [note for _, notes in found for note in notes]
 
 

@@ -172,3 +172,10 @@ def test_a_first_cell_that_no_other_line_has_gets_a_question(baskets_of):
     with pytest.raises(InputError, match='sep=":"'):
         baskets_of(lines)
     assert contents(baskets_of(lines, sep=":")) == EXPECTED * 20
+
+
+@pytest.mark.parametrize("padded", [False, True])
+def test_a_title_directly_above_is_told_from_a_rare_item_by_the_whole_file(baskets_of, padded):
+    rows = [["long life bakery product"], *ROWS * 100]
+    assert contents(baskets_of(text(rows, padded=padded))) == EXPECTED * 100
+    assert len(baskets_of(text([*rows, rows[0]], padded=padded))) == 502

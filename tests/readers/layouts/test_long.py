@@ -151,3 +151,8 @@ def test_a_list_column_needs_no_options(source):
 
 def test_a_null_list_is_an_empty_basket():
     assert contents(read_baskets(pa.table({"items": [[2, None, 1], None]}))) == [[1, 2], []]
+
+
+def test_columns_that_are_not_used_are_not_converted():
+    frame = pd.DataFrame({"order": [1, 1], "item": ["a", "b"], "odd": [1j, {"x": 1}]})
+    assert contents(read_baskets(frame, **ORDERS)) == [["a", "b"]]

@@ -24,7 +24,7 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
 _VALUE = re.compile(rf"\s*+({_QUOTED}|[^,%'\"][^,%]*+|)\s*+(,|%.*|$)")
 _ENTRY = re.compile(rf"\s*+(\d{{1,9}})\s++({_QUOTED}|[^,}}]*+)\s*+[,}}]")
-_NOMINAL = re.compile(rf"\{{((?:{_QUOTED}|[^}}])*+)\}}")
+_NOMINAL = re.compile(rf"""\{{((?:{_QUOTED}|[^}}'"]|(?<=\w)')*+)\}}""")
 _NEEDS_REWRITING = re.compile(r"""['"%{]""")
 _ESCAPE = re.compile(r"\\(.)")
 _SPACES = dict.fromkeys("nrt", " ")

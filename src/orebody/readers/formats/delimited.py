@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,7 +29,7 @@ from orebody.readers.text.scan import (
     scan,
     tokenize,
 )
-from orebody.readers.text.separator import find_separator, head_end, separator_doubt
+from orebody.readers.text.separator import CANDIDATES, find_separator, head_end, separator_doubt
 from orebody.readers.text.spans import Encoded, Packed, join, merge
 from orebody.readers.text.tokenizer import WHOLE
 from orebody.readers.values.conventions import Conventions
@@ -36,9 +37,9 @@ from orebody.readers.values.marks import MissingMarks
 from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
 
-HEAD_ROWS = 200
 TABLE_SUFFIXES = (".csv", ".tsv")
 
+_HEAD_ROWS = 200
 _HEAD_CELLS = 20_000
 _FIMI_HEAD_ROWS = 20
 _PART_BYTES_A_COLUMN = 10_000
@@ -88,7 +89,7 @@ class TextSheet:
                 end = line_end(self.file, 2 * end - begin)
                 block = tokenize(self.file, self.separator, begin, end)
             if len(block.marks.lines):
-                most = _FIMI_HEAD_ROWS if self.reading.format == "FIMI" else HEAD_ROWS
+                most = _FIMI_HEAD_ROWS if self.reading.format == "FIMI" else _HEAD_ROWS
                 fitting = int(np.searchsorted(block.marks.starts, _HEAD_CELLS))
                 rows = block.first_rows(min(most, max(fitting, 5)))
                 return Head(rows, (block.marks.lines[: len(rows)] + line).tolist(), self.names)
@@ -146,7 +147,6 @@ class TextSheet:
 
         least = _PART_BYTES_A_COLUMN * len(wanted)
         found = scan(self.file, self.separator, harvest, self.resources, heading.first_line, least)
-
         harvests = found.harvests
 
         def gather(index: int) -> Words:
@@ -209,7 +209,7 @@ class TextSheet:
     def _check_later_separators(self, labels: bytes) -> None:
         """The top of the file showed no separator but spaces. Refuse if the rest shows one."""
         if self.reading.format in ("FIMI", "text"):
-            for mark in ",;|":
+            for mark in CANDIDATES:
                 if mark != self.separator and mark.encode() in labels:
                     raise separator_doubt(self.file, self.separator, mark)
 
@@ -218,9 +218,7 @@ def _repeating(heading: Heading) -> Bools:
     """Which columns are best kept as their distinct cells: those with few, or not of numbers."""
     is_missing = MissingMarks().is_missing_value
     repeating = np.ones(len(heading.names), bool)
-    for position, cells in zip(
-        range(len(repeating)), zip(*heading.body, strict=False), strict=False
-    ):
+    for position, cells in enumerate(islice(zip(*heading.body, strict=False), len(repeating))):
         if 3 * len(set(cells)) > 2 * len(cells):
             repeating[position] = not all(is_number(cell) or is_missing(cell) for cell in cells[:3])
     return repeating

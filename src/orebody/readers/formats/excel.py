@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -22,11 +22,12 @@ from orebody.readers.formats.delimited import TextSheet
 from orebody.readers.names import match_columns
 from orebody.readers.options import Options
 from orebody.runtime.job import Job
-from orebody.runtime.resources import Resources, format_size
+from orebody.runtime.resources import Resources, available_memory, format_size
 
 _FILLED_CELL = re.compile(
     rb"""<(?:\w++:)?c\s[^<>]*?\br=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]*+(?<!/)>"""
 )
+_LONGER = rb"""r=["'](?=[A-Za-z]{%d}|[A-Za-z]*+\d{%d})([A-Za-z]{1,9})(\d{1,12})["']"""
 _DAMAGE = (
     fastexcel.FastExcelError,
     zipfile.BadZipFile,
@@ -40,7 +41,12 @@ _BLOCK_BYTES = 4_000_000
 _CELL_BYTES = 64
 _TOP_ROWS = 25
 _DECIMAL = r"^-?(0|\d+\.\d+)$"
-_MIDNIGHT, _TIME_ONLY = r"^(\d{4}-\d\d-\d\d) 00:00:00$", r"^1899-12-3[01] (\d\d:\d\d:\d\d)"
+_RESPELLINGS = (
+    ("1899-12-3", r"^1899-12-3[01] (\d\d:\d\d:\d\d)", r"\1"),
+    (" 00:00:00", r"^(\d{4}-\d\d-\d\d) 00:00:00$", r"\1"),
+    ("\r", "\r\n?", "\n"),
+)
+"""A time with no date, a date with no time, and a line end: a sign of each, and its rewriting."""
 
 
 def open_workbook(file: File, options: Options, resources: Resources) -> TextSheet:
@@ -94,6 +100,10 @@ def _check_size(file: File) -> None:
             )
         limits.check_memory(f"Reading {file.name}", size)
         for part in parts:
+            if _most_cells(archive, part) < min(
+                limits.WORKBOOK_CELLS, available_memory() // _CELL_BYTES
+            ):
+                continue
             height, width = _extent(archive, part)
             if height * width > limits.WORKBOOK_CELLS:
                 raise LimitError(
@@ -104,16 +114,34 @@ def _check_size(file: File) -> None:
             limits.check_memory(f"Reading {file.name}", _CELL_BYTES * height * width)
 
 
+def _blocks(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> Iterator[bytes]:
+    """A part's content in blocks that overlap by more than a tag."""
+    with archive.open(part) as stream:
+        overlap = b""
+        while block := stream.read(_BLOCK_BYTES):
+            yield overlap + block
+            overlap = block[-1000:]
+
+
+def _most_cells(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> int:
+    """A quick upper bound on a sheet's extent, from the lengths of its cells' references."""
+    n_letters = n_digits = 1
+    for block in _blocks(archive, part):
+        position = 0
+        while longer := re.compile(_LONGER % (n_letters + 1, n_digits + 1)).search(block, position):
+            n_letters, n_digits = max(n_letters, len(longer[1])), max(n_digits, len(longer[2]))
+            position = longer.end()
+    return int(27**n_letters * 10**n_digits)
+
+
 def _extent(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> tuple[int, int]:
     """The last row and column that hold anything. The size that a sheet claims may be wrong."""
-    height, letters, rest = 0, {b""}, b""
-    with archive.open(part) as stream:
-        while block := stream.read(_BLOCK_BYTES):
-            if found := _FILLED_CELL.findall(rest + block):
-                columns, rows = zip(*found, strict=True)
-                height = max(height, *map(int, set(rows)))
-                letters.update(columns)
-            rest = block[-1000:]
+    height, letters = 0, {b""}
+    for block in _blocks(archive, part):
+        if found := _FILLED_CELL.findall(block):
+            columns, rows = zip(*found, strict=True)
+            height = max(height, *map(int, set(rows)))
+            letters.update(columns)
     width = 0
     for letter in max((column.upper() for column in letters), key=lambda c: (len(c), c)):
         width = 26 * width + letter - ord("A") + 1
@@ -183,7 +211,8 @@ def _as_text(workbook: Any, name: str, sheet: Any) -> list[Any]:
             numbers = numbers or _load(workbook, name, "float").to_arrow().columns
             rounded = pc.not_equal(decimals.cast(pa.float64()), numbers[position]).fill_null(False)
             texts = pc.if_else(rounded, numbers[position].cast(pa.string()), texts)
-        for pattern, replacement in ((_TIME_ONLY, r"\1"), (_MIDNIGHT, r"\1"), ("\r\n?", "\n")):
-            texts = pc.replace_substring_regex(texts, pattern, replacement)
+        for sign, pattern, replacement in _RESPELLINGS:
+            if pc.any(pc.match_substring(texts, sign)).as_py():
+                texts = pc.replace_substring_regex(texts, pattern, replacement)
         columns[position] = texts
     return columns

@@ -54,8 +54,16 @@ class TypedSheet:
     def head(self) -> Head:
         """The top of the first columns. That is enough to tell the layout of a wide frame."""
         n_rows = min(self.n_rows, _HEAD_ROWS)
-        fetched = {name: self.fetch(at) for at, name in enumerate(self._names[:_HEAD_COLUMNS])}
-        columns = [_first_cells(field, name, n_rows) for name, field in fetched.items()]
+        names, options = self._names[:_HEAD_COLUMNS], self.options
+        if options.basket and options.item:
+            wanted = set(match_columns(options.named_columns, names).values())
+        else:
+            wanted = set(names) - set(match_columns(options.ignore or (), names).values())
+        fetched = {name: self.fetch(at) for at, name in enumerate(names) if name in wanted}
+        columns = [
+            _first_cells(fetched[name], n_rows) if name in fetched else [""] * n_rows
+            for name in names
+        ]
         lists = tuple(name for name, field in fetched.items() if fields.is_list(field))
         rows = list(map(list, zip(*columns, strict=True)))
         return Head(rows, range(1, n_rows + 1), self._names, lists)
@@ -86,7 +94,7 @@ class TypedSheet:
         return [int(label_of[name]) for name in names]
 
 
-def _first_cells(field: Field, name: str, n_rows: int) -> list[str]:
+def _first_cells(field: Field, n_rows: int) -> list[str]:
     if fields.is_list(field):
         return ["[]"] * n_rows
     if isinstance(field, Words):
@@ -203,7 +211,8 @@ def _pandas_sheet(frame: Any, options: Options, for_baskets: bool) -> TypedSheet
     def fetch(position: int) -> Field:
         array, name = arrays[position], str(labels[position])
         if not hasattr(array, "sp_index"):
-            return field_of(frame.iloc[:, position], name)
+            is_numpy = type(array).__name__ == "NumpyExtensionArray"
+            return field_of(np.asarray(array) if is_numpy else array, name)
         if _is_zero_filled(array, for_baskets):
             return column_from_numpy(array.sp_values, name, array.sp_index.to_int_index().indices)
         return field_of(array.to_dense(), name)

@@ -10,8 +10,8 @@ from orebody.data.reading import quoted
 from orebody.readers import fields, sources
 from orebody.readers.assemble import assemble
 from orebody.readers.cells import Cells, grouped, side_by_side
-from orebody.readers.frame import LINE, Frame, Sheet, concatenate
-from orebody.readers.layouts import lists
+from orebody.readers.frame import LINE, Frame, Sheet
+from orebody.readers.layouts import lines, lists
 from orebody.readers.layouts.columns import DEFAULT_BINS, ColumnItems
 from orebody.readers.layouts.guess import layout_of
 from orebody.readers.layouts.keys import basket_of_rows
@@ -28,15 +28,13 @@ def baskets_of(sheets: Iterator[Sheet], options: Options, resources: Resources) 
     if plan.layout == "lines":
         later = ((sheet, plan_for(sheet, "lines", options)) for sheet in sheets)
         frames = [_read_lines(*pair, options) for pair in chain([(first, plan)], later)]
-        frame = sources.filtered(concatenate(frames), options.where, plan.heading.names)
+        frame = sources.joined(frames, options.where, plan.heading.names)
     else:
         every_column = plan.layout in ("onehot", "table")
         wanted, as_labels = [*plan.keys, *plan.items], plan.layout != "table"
         frame = sources.read_all(
             first, plan.heading, sheets, wanted, options, as_labels, every_column
         )
-    if frame.reading.format and not frame.reading.rows:
-        raise InputError(f"{frame.reading.source} has no rows of data.")
 
     with Job(resources, "Making baskets") as job:
         # Splitting cells is done in Python, and shows its own progress.
@@ -50,6 +48,8 @@ def _read_lines(sheet: Sheet, plan: Plan, options: Options) -> Frame:
     frame = sheet.lines(plan.heading, [*wanted, *filter(None, [plan.lead])], plan.items)
     if plan.lead:
         _check_ids(frame, plan.lead, is_named=bool(plan.heading.header))
+    if plan.odd_top:
+        frame = lines.without_odd_top(frame, plan.heading.body[0], options)
     columns = {name: frame.columns[name] for name in (*wanted, LINE)}
     return replace(frame, columns=columns, reading=frame.reading.noting(*plan.notes))
 

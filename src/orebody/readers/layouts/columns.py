@@ -49,7 +49,7 @@ class ColumnItems:
         rows, items, valued = [], [], []
         for name, label in zip(names, labels, strict=True):
             column = self._amounts(name)
-            if self._is_id(name, column):
+            if self._is_id(name, column, is_first=name == names[0]):
                 self.ids.append(name)
             elif column.kind == "category":
                 valued.append(name)
@@ -100,24 +100,27 @@ class ColumnItems:
     def _labels(self, name: str) -> Column:
         return self.frame.text(name).category()
 
-    def _is_id(self, name: str, column: Column) -> bool:
-        n_rows, values = self.frame.n_rows, column.values
+    def _is_id(self, name: str, column: Column, is_first: bool) -> bool:
+        """Whether a column differs in each row, and is no quantity by its place or name."""
+        n_rows = self.frame.n_rows
         if column.rows is not None or n_rows < 2:
             return False
         if column.labels is not None:
-            is_distinct = len(column.labels) == n_rows and name not in self.labelled
-        elif not values.max() > 1:
-            return False
+            if len(column.labels) == n_rows and name not in self.labelled:
+                return True
+            is_doubtful = is_id_name(name)
+        elif is_id_name(name) or (is_first and n_rows >= _SURE_ROWS):
+            values = column.values[~column.is_missing()]
+            if values.max(initial=0) <= 1:
+                return False
+            if (values % 1 == 0).all() and len(np.unique(values)) == n_rows:
+                return True
+            is_doubtful = is_id_name(name) and int(np.count_nonzero(values)) >= 0.9 * n_rows
         else:
-            top = values[:_SURE_ROWS]
-            whole = len(np.unique(top)) == len(top) and bool((values % 1 == 0).all())
-            is_distinct = whole and len(np.unique(values)) == n_rows
-        if is_distinct and (n_rows >= _SURE_ROWS or is_id_name(name) or column.labels is not None):
-            return True
-        never_absent = (values > 0).all() and values.max() > 1
-        if is_id_name(name) and (column.labels is not None or never_absent):
+            return False
+        if is_doubtful:
             raise InputError(
-                f"The column {quoted(name)} looks like an id, and has repeats. Pass "
+                f"The column {quoted(name)} looks like an id, and has repeats or gaps. Pass "
                 f"`basket={quoted(name)}` to join its rows, or `ignore={quoted(name)}`."
             )
         return False

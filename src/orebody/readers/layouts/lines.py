@@ -3,10 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Literal
+
+import numpy as np
 
 from orebody.data.errors import InputError
 from orebody.data.reading import listed
+from orebody.readers.frame import LINE, Frame
 from orebody.readers.heading import Head, Heading, Row, counts_up, filled_width, is_number
 from orebody.readers.names import default_name, distinct_names, match_columns
 from orebody.readers.options import Options
@@ -15,6 +19,7 @@ Lead = Literal["id", "size"]
 
 _MOST_TITLE_ROWS = 10
 _SURE_ROWS = 10
+_RARELY = 50
 _NUMBERED = re.compile(r"(\D*)(\d{1,18})")
 _CODE = re.compile(r"(\D*)\d[\d\W]*")
 _ID_NAME = re.compile(r"(?i:(tid|id|transaction|basket|order)[ _]?(id|no|number)?)")
@@ -102,18 +107,37 @@ def numbered_prefix(names: Row) -> str | None:
     )
 
 
-def check_header(heading: Heading, line: int, source: str) -> None:
-    """Refuse to take as a basket a top row that is wide, and has nothing that others have."""
+def has_odd_top(heading: Heading) -> bool:
+    """Whether the top row is a lone cell or a full row, with nothing that the next rows have."""
     top, *below = heading.body
-    counts = Counter(cell for row in below for cell in set(row) if cell)
-    if len(top) > 1 and filled_width(top) < max(map(filled_width, below), default=0):
-        return
-    repeated = sum(count for count in counts.values() if count > 1)
-    if repeated >= max(4, 0.8 * counts.total()) and not any(cell in counts for cell in top):
+    if 1 < filled_width(top) < max(map(filled_width, below), default=0):
+        return False
+    return {cell for row in below for cell in row if cell}.isdisjoint(top)
+
+
+def without_odd_top(frame: Frame, top: Row, options: Options) -> Frame:
+    """Settle an odd top row by the whole file: it is a basket unless it alone has such items."""
+    _, codes, labels = frame.columns[LINE]
+    counts = Counter[str]()
+    for label, count in zip(
+        labels, np.bincount(codes, minlength=len(labels)).tolist(), strict=True
+    ):
+        counts[label.strip()] += count
+    del counts[""]
+    own = sum(counts.pop(cell, 0) for cell in set(top))
+    n_lone = sum(count == 1 for count in counts.values())
+    if own > filled_width(top) or counts.total() < max(_SURE_ROWS, _RARELY * n_lone):
+        return frame
+    if filled_width(top) == 1 and len(top[0].split()) > 2:
+        return frame.without(np.arange(frame.n_rows) == 0, "above the data")
+    place = f"{frame.reading.places.name(0).capitalize()} of {frame.reading.source}"
+    if options.layout is None:
         raise InputError(
-            f"Line {line} of {source} could be a header or a basket: {listed(top, 5)}. "
+            f"{place} could be a header or a basket: {listed(top[: filled_width(top)], 5)}. "
             "Pass `header=True` or `header=False`."
         )
+    note = f"{place} was taken as a basket. If it is a header, pass `header=True`."
+    return replace(frame, reading=frame.reading.noting(note))
 
 
 def leading_column(heading: Heading, options: Options, source: str) -> Lead | None:

@@ -18,7 +18,9 @@ from orebody.runtime.resources import Resources
 
 Splitter = Callable[[str], list[str]]
 
-_MEMBER = re.compile(r"""\s*+(?:'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)"|([^,]++))""", re.DOTALL)
+_MEMBER = re.compile(
+    r"""(?<!\s)\s*+(?:'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)"|([^,]++))""", re.DOTALL
+)
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
 _CONTROLS = {"n": "\n", "t": "\t", "r": "\r"}
 _OPENINGS = ("[", "{", "(", "frozenset(", "set(")

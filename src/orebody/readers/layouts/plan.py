@@ -6,16 +6,16 @@ from orebody.data.errors import InputError
 from orebody.data.reading import listed, quoted
 from orebody.data.text import counted
 from orebody.readers.frame import Sheet
-from orebody.readers.heading import Heading, is_number
+from orebody.readers.heading import Heading, is_number, wanted_columns
 from orebody.readers.layouts import lines, lists
-from orebody.readers.layouts.guess import (
+from orebody.readers.layouts.sample import (
     Sample,
     first_rows,
     likely_columns,
     list_columns,
     sample_of,
 )
-from orebody.readers.names import chosen_columns, find_columns
+from orebody.readers.names import find_columns
 from orebody.readers.options import Options
 
 _NOT_FOR = {
@@ -32,7 +32,8 @@ class Plan(NamedTuple):
     """How to make baskets of a sheet.
 
     Rows with the same `keys` form one basket; without keys, each row is one. `split` parts a cell
-    into items. `lead` is a first column that seems to hold an id for each line.
+    into items. `lead` is a first column that seems to hold an id for each line, and `odd_top`
+    says that the first line may be no basket. Both are checked once the whole file is read.
     """
 
     layout: str
@@ -41,6 +42,7 @@ class Plan(NamedTuple):
     items: list[str]
     split: lists.Splitter | None = None
     lead: str | None = None
+    odd_top: bool = False
     notes: tuple[str, ...] = ()
 
     def describe(self, n_rows: int, n_columns: int) -> str:
@@ -68,13 +70,7 @@ def plan_for(sheet: Sheet, layout: str, options: Options) -> Plan:
         if both := set(items) & set(keys):
             raise InputError(f"{quoted(min(both))} cannot be both `basket=` and `item=`.")
     else:
-        items = [
-            name for name in chosen_columns(heading.names, options, source) if name not in keys
-        ]
-        if heading.row_numbers in items and not options.columns:
-            items.remove(heading.row_numbers)
-            note = "Left out the first column, which has no name and numbers the rows."
-            heading = heading._replace(notes=(*heading.notes, note))
+        items = [name for name in wanted_columns(heading, options, source) if name not in keys]
     if not items and (heading.names or sheet.head.names is not None):
         raise InputError(f"No column of {source} is left to hold the items.")
     plan = Plan(layout, heading, keys, items)
@@ -92,11 +88,10 @@ def _plan_lines(sheet: Sheet, plan: Plan, options: Options) -> Plan:
     elif sheet.reading.format == "SPMF":
         return plan
     lead = lines.leading_column(heading, options, source)
-    unsaid = options.layout is None and options.header is None and heading.header is False
-    if unsaid and not lead and sheet.reading.format != "FIMI":
-        lines.check_header(heading, heading.first_line, source)
     if not lead:
-        return plan
+        is_unsaid = options.header is None and options.skip is None and heading.header is False
+        is_words = sheet.reading.format != "FIMI"
+        return plan._replace(odd_top=is_unsaid and is_words and lines.has_odd_top(heading))
     note = f"Left out the first cell of each row, which {_LEADS[lead]}."
     return plan._replace(
         items=plan.items[1:], lead=heading.names[0] if lead == "id" else None, notes=(note,)
@@ -105,8 +100,6 @@ def _plan_lines(sheet: Sheet, plan: Plan, options: Options) -> Plan:
 
 def _plan_long(sheet: Sheet, plan: Plan, options: Options) -> Plan:
     """Items stand one to a row beside a basket's id, or several to a cell."""
-    if options.item and options.basket and sheet.head.names is not None and not sheet.head.rows:
-        return plan
     sample = sample_of(sheet, plan.heading, options)
     if not options.item:
         plan = _with_item_column(sheet, plan, sample, options)

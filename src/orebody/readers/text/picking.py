@@ -18,7 +18,6 @@ from orebody.readers.text.spans import (
     copy_texts,
     empty_table,
     give_codes,
-    hash_table,
 )
 from orebody.readers.text.tokenizer import Marks, after_spaces, before_spaces
 from orebody.runtime.kernel import kernel, step
@@ -86,7 +85,7 @@ def pick_columns(
     bases, counts = np.empty((2, n_columns), np.int64)
     room = scratch.array("packed", len(buffer), np.uint8)
     out = _Picked(room, bases, counts, offsets.ravel(), codes.ravel())
-    _pick(marks, columns, encoded, cells, hash_table(n_rows), out)
+    _pick(marks, columns, encoded, cells, scratch.table(n_rows), out)
     texts = out.buffer[: bases[-1] + offsets[-1, counts[-1]] + PADDING].copy()
     picked: list[Encoded | Packed] = []
     for index, (base, count) in enumerate(zip(bases.tolist(), counts.tolist(), strict=True)):

@@ -30,6 +30,7 @@ from orebody.runtime.resources import Resources
 Harvest = TypeVar("Harvest")
 
 PART_BYTES = 2_000_000
+_CHECKED_BYTES = 100_000_000
 _USUAL_LINE_BYTES = 4096
 _LINE_ENDS = (b"\n", b"\r")
 _LEAST_PART_BYTES = 250_000
@@ -183,6 +184,9 @@ def scan(
     scratch = Scratch()
 
     def read(bounds: tuple[int, int]) -> _Part[Harvest]:
+        if bounds[0] // _CHECKED_BYTES < bounds[1] // _CHECKED_BYTES:
+            # Joining the parts will take about half as much as has been read.
+            limits.check_memory(f"Reading {file.name}", bounds[1] // 2)
         block = tokenize(file, separator, *bounds, scratch)
         rows = block.marks.lines.copy(), np.diff(block.marks.starts), block.marks.filled.copy()
         job.count(1)

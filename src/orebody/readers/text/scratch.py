@@ -5,12 +5,21 @@ from typing import Any
 
 import numpy as np
 
+from orebody.readers.text.spans import HashTable, hash_table
+
 
 class Scratch(local):
     """Touching new memory costs more than tokenizing into it, so each thread keeps what it has."""
 
     def __init__(self) -> None:
         self._arrays: dict[str, Any] = {}
+        self._table: HashTable | None = None
+
+    def table(self, n_codes: int) -> HashTable:
+        """A hash table for some codes, which its user must leave empty."""
+        if self._table is None or len(self._table.firsts) < n_codes:
+            self._table = hash_table(n_codes + n_codes // 8)
+        return self._table
 
     def array(self, name: str, size: int, dtype: type[np.generic]) -> Any:
         """An array of arbitrary content, which is valid until this thread asks for it again."""

@@ -101,16 +101,12 @@ class TextColumn:
         strays = []
         has_decimals = bool((plain.forms & _DECIMALS).any())
         for code, text in enumerate(others.texts.each()):
-            text = text.strip()
-            meanings.append(None if self._is_missing(text) else read_spelled(text))
-            if (
-                is_code(text)
-                and not insist
-                and meanings[-1]
-                and not (has_decimals and text[0] != "0")
-            ):
+            meaning = None if self._is_missing(text := text.strip()) else read_spelled(text)
+            meanings.append(meaning)
+            # Among decimals, thirty digits are a large number. Among whole numbers they are an id.
+            if meaning and not insist and is_code(text) and (text[0] == "0" or not has_decimals):
                 return None
-            if (meaning := meanings[-1]) and not meaning.under:
+            if meaning and not meaning.under:
                 strays.append(code)
                 if insist or len(strays) > _FEW_STRAYS:
                     break
