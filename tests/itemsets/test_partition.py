@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -17,7 +19,10 @@ def mined_in_shards(lists, cuts, min_count):
     """The itemsets and stats from shards that are runs of rows, as files would give them."""
     baskets, bounds = orebody.Baskets.from_item_lists(lists), [0, *sorted(cuts), len(lists)]
     starts, codes = baskets.rows
-    shards = [Rows(starts[bounds[j] : bounds[j + 1] + 1], codes) for j in range(len(cuts) + 1)]
+    shards = [
+        Rows(starts[start : stop + 1] - starts[start], codes[starts[start] : starts[stop]])
+        for start, stop in pairwise(bounds)
+    ]
     with Job(Resources(1), "Mining") as job:
         ranking = rank_items(take_census(baskets.rows, len(baskets.items), job).counts, min_count)
         tree, stats = mine_shards(shards, len(lists), ranking, Query(min_count), job)

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from orebody.data.arrays import Ints, Longs
-from orebody.data.baskets import Rows
+from orebody.data.baskets import Rows, stacked
 from orebody.data.prefix_tree import PrefixTree
 from orebody.itemsets.counting import count_trie
 from orebody.itemsets.eclat.driver import Eclat
@@ -126,11 +126,7 @@ def _count_in_shards(shards: Sequence[Rows], candidates: Trie, ranking: Ranking,
 
 def _load(shards: Sequence[Rows], start: int, stop: int, ranking: Ranking, job: Job) -> Census:
     """The rows of consecutive shards, as one part."""
-    rows, *others = (shards[j] for j in range(start, stop))
-    if others:
-        sizes = np.concatenate([[0], *(np.diff(each.starts) for each in (rows, *others))])
-        codes = [each.codes[each.starts[0] : each.starts[-1]] for each in (rows, *others)]
-        rows = Rows(np.cumsum(sizes), np.concatenate(codes))
+    rows = shards[start] if stop - start == 1 else stacked(shards[start:stop])
     return take_census(rows, len(ranking.ranks), job)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from orebody.data.arrays import Ints, Longs
-from orebody.data.baskets import Rows
+from orebody.data.baskets import Rows, stacked
 from orebody.itemsets.ranking import Census, Ranking
 from orebody.itemsets.sorting import sort_distinct
 from orebody.runtime.flag import should_stop
@@ -41,10 +41,6 @@ class Shard(NamedTuple):
     def n_baskets(self) -> int:
         return int(self.weights.sum())
 
-    @property
-    def longest(self) -> int:
-        return int(np.diff(self.starts).max(initial=0))
-
 
 class _Merger(NamedTuple):
     """A hash table of the rows written so far. It is not probed: a collision misses a merge."""
@@ -72,7 +68,7 @@ def shard_of(census: Census, ranking: Ranking, job: Job) -> Shard:
         return _merged(piece, weights, ranking.ranks, keys, blank(piece, n_entries, n_items), job)
 
     slices = job.map(merged_slice, range(len(census.slices)), steps=len(rows.codes))
-    shard = joined(slices)
+    shard = _joined(slices)
     if len(slices) == 1 or 2 * shard.n_rows > rows.n_rows:
         return shard
     # Rows repeat, so the slices will have many in common.
@@ -96,14 +92,12 @@ def head(shard: Shard, n_rows: int) -> Shard:
     return Shard(starts, shard.items[: starts[-1]], shard.weights[:n_rows], shard.n_items)
 
 
-def joined(shards: list[Shard]) -> Shard:
+def _joined(shards: list[Shard]) -> Shard:
     """The rows of several shards in one."""
     if len(shards) == 1:
         return shards[0]
-    starts = np.cumsum(np.concatenate([[0], *(np.diff(shard.starts) for shard in shards)]))
-    items = np.concatenate([shard.items for shard in shards])
-    weights = np.concatenate([shard.weights for shard in shards])
-    return Shard(starts, items, weights, shards[0].n_items)
+    rows = stacked([Rows(shard.starts, shard.items) for shard in shards])
+    return Shard(*rows, np.concatenate([shard.weights for shard in shards]), shards[0].n_items)
 
 
 def scrambled(n: int) -> Longs:

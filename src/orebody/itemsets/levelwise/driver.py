@@ -1,6 +1,7 @@
 """The loop over levels, and its steps as Apriori takes them on the processor."""
 
 from collections.abc import Callable
+from math import comb
 from typing import Any, Protocol
 
 import numpy as np
@@ -98,15 +99,16 @@ def mine_levels(
     shard, counter = shard_of(census, ranking, job), None
     while level.size < query.max_size and level.sets.n_itemsets > level.size:
         reduced = steps.reduce(shard, counted)
+        del counted  # The candidates may be many times the frequent itemsets.
         if reduced is not shard:
             shard, counter = reduced, None
         candidates = steps.generate(level)
         if candidates is not None and not candidates.n_itemsets:
             break
         counter = counter or steps.open_counter(shard)
-        n_candidates = ranking.n_items * (ranking.n_items - 1) // 2
-        n_candidates = n_candidates if candidates is None else candidates.n_itemsets
+        n_candidates = comb(ranking.n_items, 2) if candidates is None else candidates.n_itemsets
         counted, level = _count_next(level, candidates, counter, steps)
+        del candidates
         steps.limits.add_level(level, found[-1][1])
         found.append((level.sets, level.counts))
         rows.append(_row(level, n_candidates, shard.n_baskets, steps))

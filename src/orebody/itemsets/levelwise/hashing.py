@@ -5,6 +5,7 @@ bucket's, so only those in *large* buckets, which reach the minimum count, can b
 itemset's hash is the sum of its items' keys, so a subset's is one subtraction away.
 """
 
+from math import comb
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ from orebody.runtime.machine import shift_down
 from orebody.runtime.unsafe import Pointer, at, first
 
 SPARE_BUCKETS = 8
-"""A table is so large that an average bucket holds no more than this share of the minimum count."""
+"""A table has this many buckets for each that could be large."""
 
 LEAST_BITS, MOST_BITS = 10, 24
 BUCKET_BYTES = 4
@@ -71,19 +72,24 @@ def hash_subsets(
     Returns also the baskets without the items that were in no such subset.
     """
     n_buckets = job.resources.memory // (MEMORY_SHARE * BUCKET_BYTES)
-    bits = min((SPARE_BUCKETS * n_subsets // min_count).bit_length(), n_buckets.bit_length() - 1)
-    bits = min(max(bits, LEAST_BITS), MOST_BITS)
+    most_large = min(n_subsets // min_count, SPARE_BUCKETS * comb(shard.n_items, table.size + 1))
+    bits = min((SPARE_BUCKETS * most_large).bit_length(), n_buckets.bit_length() - 1, MOST_BITS)
+    bits = max(bits, LEAST_BITS)
     n_tables = max(min(job.threads, n_buckets >> bits, n_subsets // STEPS_WORTH_A_THREAD), 1)
     counts, hits = np.zeros((n_tables, 1 << bits), np.int32), np.zeros(len(shard.items), np.int32)
 
     def hash_slice(j: int) -> None:
         start, stop = shard.n_rows * j // n_tables, shard.n_rows * (j + 1) // n_tables
-        buckets, chosen = _Buckets(counts[j], bits, min_count), np.empty(table.size + 1, np.int64)
+        buckets = _Buckets(counts[j], bits, min_count)
+        chosen = np.empty(table.size + 32, np.int64)  # Apart from other threads' cache lines.
         _hash_rows(shard, start, stop, table, buckets, hits, chosen, job.flag)
 
     job.begin(f"Hashing itemsets of {table.size + 1}", shard.n_rows)
     job.map(hash_slice, range(n_tables), steps=n_subsets)
-    large = (counts[0] if n_tables == 1 else counts.sum(axis=0)) >= min_count
+    total, *others = counts.view(np.uint32)
+    for other in others:
+        np.minimum(np.add(total, other, out=total), min_count, out=total)
+    large = total >= min_count
     packed, n_large = np.packbits(large, bitorder="little"), int(np.count_nonzero(large))
     filled = HashTable(table.size + 1, table.keys, bits, packed, n_large)
     return filled, keep_hit(shard, hits, 1, filled.size, job)
