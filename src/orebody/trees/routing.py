@@ -1,11 +1,9 @@
 """Sending a table's rows down a tree, whatever form its columns have."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from orebody.data.arrays import Floats, Ints, Longs
 from orebody.data.table import Column, SparseMatrix, Table
@@ -14,12 +12,19 @@ from orebody.runtime.job import Job
 from orebody.runtime.kernel import kernel
 from orebody.runtime.resources import Resources
 from orebody.runtime.unsafe import at, first, pointers
-from orebody.trees.walks import FLOCK, is_chainlike, lay_routes, walk_alone, walk_together
+from orebody.trees.cells import count_below
+from orebody.trees.walks import (
+    CHAINLIKE,
+    FLOCK,
+    Grid,
+    lay_routes,
+    steps_and_turns,
+    walk_alone,
+    walk_together,
+)
 
-ROWS_PER_TASK = 2**15
+STEPS_WORTH_SHARING, STEPS_PER_TASK = 300_000, 10_000_000
 SPARSE_BLOCK_CELLS = 2**18
-
-_FLOAT64 = np.dtype(np.float64)
 
 
 class Router:
@@ -34,7 +39,8 @@ class Router:
             self._ladders[wide], rungs = np.unique(nodes.ceiling[own], return_inverse=True)
             threshold[own] = rungs + 0.5
         self._routes = lay_routes(nodes._replace(threshold=threshold), rows, is_category)
-        self._is_chainlike = is_chainlike(nodes, rows)
+        self._steps, turns = steps_and_turns(nodes, rows)
+        self._is_chainlike = self._steps > CHAINLIKE * (1 + turns)
 
     def route(self, table: Table, positions: Longs, resources: Resources) -> Ints:
         """The leaves of a table's rows. `positions` says where it has each tested column.
@@ -49,45 +55,46 @@ class Router:
             columns = [table.column(position) for position in positions.tolist()]
             self._route_columns(columns, leaves, resources)
         elif isinstance(matrix, SparseMatrix):
-            places, everywhere = np.zeros((len(positions), 2), np.int64), np.arange(len(positions))
-            self._route_blocks(places, everywhere, matrix, positions, leaves, resources)
+            own = np.arange(len(positions))
+            self._route_blocks(np.zeros_like(own), own, matrix, positions, leaves, resources)
         else:
             if matrix.dtype.kind != "f":
-                matrix, positions = (
-                    matrix.take(positions, 1).astype(float),
-                    np.arange(len(positions)),
-                )
-            self._route(matrix.dtype, _places(matrix, positions), leaves, resources)
+                matrix = matrix.take(positions, 1).astype(float)
+                positions = np.arange(len(positions))
+            addresses = positions * matrix.strides[1] + matrix.ctypes.data
+            grid = Grid(np.empty(0, matrix.dtype), addresses, matrix.strides[0])
+            self._route(grid, leaves, resources)
         return leaves
 
     def _floats(self, which: int, column: Column, n_rows: int) -> Column:
-        """A column as the walk reads it."""
+        """A column as contiguous float64, with NaN where a value is missing."""
         if which in self._ladders:
             column = column.dense(n_rows)
             values = np.searchsorted(self._ladders[which], column.values, "right").astype(float)
+        elif column.values.dtype.kind == "f":
+            return column._replace(values=np.ascontiguousarray(column.values, float))
         else:
-            values = column.values.astype(float, copy=False)
-        if values is not column.values:
-            values[column.is_missing()] = np.nan
+            values = column.values.astype(float)
+        values[column.is_missing()] = np.nan
         return column._replace(values=values)
 
     def _route_columns(self, columns: list[Column], leaves: Ints, resources: Resources) -> None:
         columns = [self._floats(which, column, len(leaves)) for which, column in enumerate(columns)]
-        places = np.array([(c.values.ctypes.data, c.values.strides[0]) for c in columns])
+        addresses = np.array([column.values.ctypes.data for column in columns])
         sparse = {which: c for which, c in enumerate(columns) if c.rows is not None}
         if not sparse:
-            return self._route(_FLOAT64, places, leaves, resources)
+            return self._route(_float_grid(addresses), leaves, resources)
         matrix = SparseMatrix(
             np.cumsum([0, *(len(column.values) for column in sparse.values())]),
             np.concatenate([np.asarray(column.rows) for column in sparse.values()]),
             np.concatenate([column.values for column in sparse.values()]),
         )
         own = np.array(list(sparse))
-        return self._route_blocks(places, own, matrix, np.arange(len(own)), leaves, resources)
+        return self._route_blocks(addresses, own, matrix, np.arange(len(own)), leaves, resources)
 
     def _route_blocks(
         self,
-        places: Longs,
+        addresses: Longs,
         own: Longs,
         matrix: SparseMatrix,
         positions: Longs,
@@ -95,41 +102,55 @@ class Router:
         resources: Resources,
     ) -> None:
         """Route a block of rows at a time, spreading out the sparse columns, which are `own`."""
-        height = max(1, min(len(leaves), SPARSE_BLOCK_CELLS // len(own)))
-        block = np.zeros((height, len(own)))
-        in_block = _places(block, np.arange(len(own)))
         matrix = matrix._replace(values=matrix.values.astype(float, copy=False))
-        done, ends = matrix.starts[positions], matrix.starts[positions + 1]
-        for begin in range(0, len(leaves), height):
-            before, places[own] = done.copy(), in_block
-            _spread(matrix, done, ends, begin, block, True)
-            self._route(_FLOAT64, places, leaves[begin : begin + height], resources)
-            _spread(matrix, before, ends, begin, block, False)
-            places[:, 0] += height * places[:, 1]
+        # A height that is a round number would put all of a row's cells in one set of the cache.
+        height = min(len(leaves), max(FLOCK, SPARSE_BLOCK_CELLS // len(own)) | 8)
 
-    def _route(
-        self, dtype: np.dtype[Any], places: Longs, leaves: Ints, resources: Resources
-    ) -> None:
-        def walk(span: tuple[int, int]) -> None:
-            trip = self._routes, np.empty(0, dtype), places, *span, leaves
-            if self._is_chainlike:
-                walk_alone(*trip)
-            else:
-                walk_together(*trip, np.empty(2 * FLOCK, np.int64))
+        def route(first_row: int, end_row: int) -> None:
+            block, places = np.zeros((len(own), height)), addresses.copy()
+            done, ends = matrix.starts[positions], matrix.starts[positions + 1]
+            _skip_rows(matrix, done, ends, first_row)
+            for begin in range(first_row, end_row, height):
+                places[:], before = addresses + begin * block.itemsize, done.copy()
+                places[own] = block.ctypes.data + block.strides[0] * np.arange(len(own))
+                _spread(matrix, done, ends, begin, block, True)
+                self._walk(_float_grid(places), 0, leaves[begin : min(begin + height, end_row)])
+                _spread(matrix, before, ends, begin, block, False)
 
-        if len(leaves) <= ROWS_PER_TASK:
-            walk((0, len(leaves)))
+        self._share(route, len(leaves), resources)
+
+    def _route(self, grid: Grid, leaves: Ints, resources: Resources) -> None:
+        self._share(lambda a, b: self._walk(grid, a, leaves[a:b]), len(leaves), resources)
+
+    def _share(self, route: Callable[[int, int], None], n_rows: int, resources: Resources) -> None:
+        """Route ranges of rows on all threads, unless there is too little to do."""
+        steps = int(n_rows * self._steps)
+        if steps <= (STEPS_WORTH_SHARING if resources.threads > 1 else STEPS_PER_TASK):
+            return route(0, n_rows)
+        n_tasks = resources.threads * (steps // (resources.threads * STEPS_PER_TASK) + 1)
+        spans = pairwise(n_rows * task // n_tasks for task in range(n_tasks + 1))
+        with Job(resources, "Predicting") as job:
+            job.map(lambda span: route(*span), spans)
+        return None
+
+    def _walk(self, grid: Grid, begin: int, leaves: Ints) -> None:
+        if self._is_chainlike:
+            walk_alone(*self._routes, grid, begin, leaves)
         else:
-            with Job(resources, "Predicting") as job:
-                job.map(walk, pairwise([*range(0, len(leaves), ROWS_PER_TASK), len(leaves)]))
+            walk_together(*self._routes, grid, begin, leaves, np.empty(3 * FLOCK, np.int64))
 
 
-def _places(matrix: NDArray[Any], positions: Longs) -> Longs:
-    """The address and the stride of some of a matrix's columns."""
-    places = np.empty((len(positions), 2), np.int64)
-    places[:, 0] = positions * matrix.strides[1] + matrix.ctypes.data
-    places[:, 1] = matrix.strides[0]
-    return places
+def _float_grid(addresses: Longs) -> Grid:
+    return Grid(np.empty(0), addresses, np.dtype(float).itemsize)
+
+
+@kernel
+def _skip_rows(matrix: SparseMatrix, done: Longs, ends: Longs, row: int) -> None:
+    """Move each column's place on to a row."""
+    for column in range(len(done)):
+        done[column] += count_below(
+            at(first(matrix.rows), done[column]), ends[column] - done[column], row
+        )
 
 
 @kernel
@@ -139,8 +160,8 @@ def _spread(
     """Write the stored cells of the rows from `begin` on into a block, or zero them again."""
     for column in range(len(done)):
         i = done[column]
-        while i < ends[column] and matrix.rows[i] < begin + len(block):
-            block[matrix.rows[i] - begin, column] = matrix.values[i] if wanted else 0.0
+        while i < ends[column] and matrix.rows[i] < begin + block.shape[1]:
+            block[column, matrix.rows[i] - begin] = matrix.values[i] if wanted else 0.0
             i += 1
         done[column] = i
 

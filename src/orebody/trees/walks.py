@@ -5,7 +5,7 @@ branching. In a chainlike one most rows go the same way, so each runs alone alon
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,53 +25,70 @@ CHAINLIKE = 12
 
 LEFT, RIGHT, IF_MISSING, COLUMN, N_LINKS = range(5)
 
+_ROUNDER = 1.5 * 2**52
+"""Adding this to a small whole number puts it in the float's lowest bits."""
+
 
 class Routes(NamedTuple):
-    """A tree's nodes, each followed by its likelier child. A leaf leads back to itself."""
+    """A tree's nodes as *stops*, each followed by its likelier child. A leaf leads to itself."""
 
     links: Ints
-    """[stop, link]. A subset test's column is complemented (~)."""
-    column: Ints
+    """[stop, link]"""
     threshold: Floats
+    """For a subset, minus infinity: a value goes right unless it is a member."""
     likely: Floats
     """[stop, 2]: values strictly between these go on to the next stop. NaN for none."""
     node: Ints
     """The number that each stop has in the tree."""
+
+
+class Subsets(NamedTuple):
     members: Longs
-    """A subset's codes below 64, as bits."""
-    subset_starts: Longs
-    subset_codes: Ints
+    """For each stop, its codes below 63 as bits; negative if it has others, to be looked up."""
+    starts: Longs
+    codes: Ints
 
 
-def is_chainlike(nodes: Nodes, rows: Longs) -> bool:
+class Grid(NamedTuple):
+    """Where values lie: a row's is at its column's address, plus the row times the stride."""
+
+    like: Floats
+    """An array of their type."""
+    addresses: Longs
+    stride: int
+
+
+def steps_and_turns(nodes: Nodes, rows: Longs) -> tuple[float, float]:
+    """For a training row, the mean number of tests, and of unlikely outcomes among them."""
     tests = np.flatnonzero(nodes.column != LEAF)
-    turns = rows[0] + np.minimum(rows[tests + 1], rows[nodes.end[tests + 1]]).sum()
-    return bool(rows[tests].sum() > CHAINLIKE * turns)
+    turns = np.minimum(rows[tests + 1], rows[nodes.end[tests + 1]])
+    return rows[tests].sum() / rows[0], turns.sum() / rows[0]
 
 
-def lay_routes(nodes: Nodes, rows: Longs, is_category: Sequence[bool]) -> Routes:
+def lay_routes(
+    nodes: Nodes, rows: Longs, is_category: Sequence[bool]
+) -> tuple[Routes, Subsets | None]:
+    """The tree as the walks read it. `rows` has how many training rows reached each node."""
     n, tests = len(rows), np.flatnonzero(nodes.column != LEAF)
     stop, node = np.zeros((2, n), np.int32)
     _number_stops(nodes.end, rows, stop)
     node[stop] = np.arange(n)
     own, left, right = stop[tests], stop[tests + 1], stop[nodes.end[tests + 1]]
-    column, threshold = nodes.column[tests], nodes.threshold[tests]
-    is_subset = np.array(is_category, bool)[column]
+    is_subset = np.array(is_category, bool)[nodes.column[tests]]
 
-    links, likely = np.zeros((n, N_LINKS), np.int32), np.full((n, 2), np.nan)
-    links[:, :COLUMN] = np.arange(n)[:, None]
+    links, threshold = np.zeros((n, N_LINKS), np.int32), nodes.threshold[node]
+    links[:, :COLUMN], threshold[own[is_subset]] = np.arange(n)[:, None], -np.inf
     if_missing = np.where(nodes.missing_left[tests], left, right)
-    links[own] = np.c_[left, right, if_missing, np.where(is_subset, ~column, column)]
-    goes_left, goes_right = (left < right) & ~is_subset, (right < left) & ~is_subset
-    likely[own[goes_left]], likely[own[goes_right]] = -np.inf, np.inf
-    likely[own[goes_left], 1] = threshold[goes_left]
-    likely[own[goes_right], 0] = threshold[goes_right]
+    links[own] = np.c_[left, right, if_missing, nodes.column[tests]]
+    likely = np.full((n, 2), np.nan)
+    lefts, rights = own[(left < right) & ~is_subset], own[(right < left) & ~is_subset]
+    likely[lefts, 0], likely[lefts, 1] = -np.inf, threshold[lefts]
+    likely[rights, 0], likely[rights, 1] = threshold[rights], np.inf
 
-    members, codes = np.zeros(n, np.int64), nodes.subset_codes.astype(np.int64)
-    owners = np.repeat(stop, np.diff(nodes.subset_starts))
-    np.bitwise_or.at(members, owners[codes < 64], 1 << codes[codes < 64])
-    subsets = members, nodes.subset_starts, nodes.subset_codes
-    return Routes(links, nodes.column[node].clip(0), nodes.threshold[node], likely, node, *subsets)
+    members, owners = np.zeros(n, np.int64), np.repeat(stop, np.diff(nodes.subset_starts))
+    np.bitwise_or.at(members, owners, 1 << nodes.subset_codes.clip(max=63).astype(np.int64))
+    subsets = Subsets(members, nodes.subset_starts, nodes.subset_codes)
+    return Routes(links, threshold, likely, node), subsets if len(owners) else None
 
 
 @kernel
@@ -85,50 +102,47 @@ def _number_stops(end: Ints, rows: Longs, stop: Ints) -> None:
 
 @kernel
 def walk_together(
-    routes: Routes, like: Floats, places: Longs, begin: int, end: int, leaves: Ints, scratch: Longs
+    routes: Routes, subsets: Any, grid: Grid, begin: int, leaves: Ints, flock: Longs
 ) -> None:
-    """Find some rows' leaves. `places` has each column's address and stride, `like` their type.
+    """Fill `leaves`, for the rows from `begin` on. `flock` has room for three times FLOCK.
 
     Rows that have arrived make room for new ones every few steps, so the flock stays full.
     """
-    routes, rows, stops, n = pointers(routes), first(scratch), at(first(scratch), FLOCK), 0
-    while n or begin < end:
-        while n < FLOCK and begin < end:
-            rows[n], stops[n] = begin, 0
-            n, begin = n + 1, begin + 1
+    routes, subsets, addresses = pointers(routes), pointers(subsets), first(grid.addresses)
+    rows, offsets, stops = first(flock), at(first(flock), FLOCK), at(first(flock), 2 * FLOCK)
+    n = started = 0
+    while n or started < len(leaves):
+        for _ in range(min(FLOCK - n, len(leaves) - started)):
+            rows[n], offsets[n], stops[n] = started, (begin + started) * grid.stride, 0
+            n, started = n + 1, started + 1
         for _ in range(STEPS_BETWEEN_COUNTS):
             for i in range(n):
-                stops[i] = _next_stop(routes, like, first(places), rows[i], stops[i])
+                cell = _cell(routes, grid.like, addresses, offsets[i], stops[i])
+                stops[i] = _next_stop(routes, subsets, stops[i], cell[0])
         n_walking = 0
         for i in range(n):
             row, stop = rows[i], stops[i]
-            first(leaves)[row], rows[n_walking], stops[n_walking] = routes.node[stop], row, stop
+            first(leaves)[row] = routes.node[stop]
+            rows[n_walking], offsets[n_walking], stops[n_walking] = row, offsets[i], stop
             n_walking += not _is_leaf(routes, stop)
         n = n_walking
 
 
 @kernel
-def walk_alone(
-    routes: Routes, like: Floats, places: Longs, begin: int, end: int, leaves: Ints
-) -> None:
-    """As `walk_together`."""
-    routes = pointers(routes)
-    for row in range(begin, end):
-        stop = 0
+def walk_alone(routes: Routes, subsets: Any, grid: Grid, begin: int, leaves: Ints) -> None:
+    """As `walk_together`. The next row's values are fetched along the way."""
+    routes, subsets, addresses = pointers(routes), pointers(subsets), first(grid.addresses)
+    for row in range(len(leaves)):
+        stop, offset = 0, (begin + row) * grid.stride
         while not _is_leaf(routes, stop):
-            while _goes_on(routes, like, first(places), row, stop):
+            while True:
+                value = _cell(routes, grid.like, addresses, offset, stop)[0]
+                prefetch(_cell(routes, grid.like, addresses, offset + grid.stride, stop))
+                if not routes.likely[2 * stop] < value < routes.likely[2 * stop + 1]:
+                    break
                 stop += 1
-            stop = _next_stop(routes, like, first(places), row, stop)
+            stop = _next_stop(routes, subsets, stop, value)
         leaves[row] = routes.node[stop]
-
-
-@step
-def _goes_on(routes: Routes, like: Floats, places: Longs, row: int, stop: int) -> bool:
-    """Whether a row surely takes the likely way. The next row's value is fetched meanwhile."""
-    place = at(places, 2 * routes.column[stop])
-    cell = pointer(place[0] + row * place[1], like.dtype)
-    prefetch(pointer(place[0] + row * place[1] + place[1], like.dtype))
-    return bool(routes.likely[2 * stop] < cell[0] < routes.likely[2 * stop + 1])
 
 
 @step
@@ -137,25 +151,27 @@ def _is_leaf(routes: Routes, stop: int) -> bool:
 
 
 @step
-def _value(like: Floats, places: Longs, row: int, column: int) -> float:
-    return float(pointer(places[2 * column] + row * places[2 * column + 1], like.dtype)[0])
+def _cell(routes: Routes, like: Floats, addresses: Longs, offset: int, stop: int) -> Any:
+    return pointer(addresses[routes.links[stop * N_LINKS + COLUMN]] + offset, like.dtype)
 
 
 @step
-def _next_stop(routes: Routes, like: Floats, places: Longs, row: int, stop: int) -> int:
-    links = at(routes.links, stop * N_LINKS)
-    if links[COLUMN] >= 0:
-        value = _value(like, places, row, links[COLUMN])
-        return int(links[(value >= routes.threshold[stop]) + IF_MISSING * (value != value)])
-    value = _value(like, places, row, ~links[COLUMN])
-    if 0 <= value < 64 and value == int(value):
-        return int(links[~routes.members[stop] >> int(value) & 1])
-    return int(links[IF_MISSING if value != value else 1 - _is_member(routes, stop, value)])
+def _next_stop(routes: Routes, subsets: Any, stop: int, value: float) -> int:
+    link = stop * N_LINKS + (value >= routes.threshold[stop]) + IF_MISSING * (value != value)
+    if subsets is not None:
+        members = subsets.members[stop]
+        if members < 0:
+            return int(routes.links[link - _is_member(subsets, routes.node[stop], value)])
+        code = int(np.float64(value + _ROUNDER).view(np.int64)) & 63
+        link -= members >> code & (value == code)
+    return int(routes.links[link])
 
 
 @subkernel
-def _is_member(routes: Routes, stop: int, value: float) -> bool:
-    starts = at(routes.subset_starts, routes.node[stop])
-    codes, n = at(routes.subset_codes, starts[0]), starts[1] - starts[0]
+def _is_member(subsets: Subsets, node: int, value: float) -> bool:
+    codes, n = (
+        at(subsets.codes, subsets.starts[node]),
+        subsets.starts[node + 1] - subsets.starts[node],
+    )
     place = count_below(codes, n, value)
     return bool(place < n and codes[place] == value)
