@@ -86,9 +86,11 @@ def pick_columns(
     room = scratch.array("packed", len(buffer), np.uint8)
     out = _Picked(room, bases, counts, offsets.ravel(), codes.ravel())
     _pick(marks, columns, encoded, cells, scratch.table(n_rows), out)
-    texts = out.buffer[: bases[-1] + offsets[-1, counts[-1]] + PADDING].copy()
+    texts = scratch.keep(out.buffer[: bases[-1] + offsets[-1, counts[-1]] + PADDING])
     picked: list[Encoded | Packed] = []
     for index, (base, count) in enumerate(zip(bases.tolist(), counts.tolist(), strict=True)):
-        packed = Packed(texts[base:], offsets[index, : count + 1].copy())
-        picked.append(Encoded(codes[index, :n_rows].copy(), packed) if encoded[index] else packed)
+        packed = Packed(texts[base:], scratch.keep(offsets[index, : count + 1]))
+        picked.append(
+            Encoded(scratch.keep(codes[index, :n_rows]), packed) if encoded[index] else packed
+        )
     return picked

@@ -188,9 +188,10 @@ def scan(
             # Joining the parts will take about half as much as has been read.
             limits.check_memory(f"Reading {file.name}", bounds[1] // 2)
         block = tokenize(file, separator, *bounds, scratch)
-        rows = block.marks.lines.copy(), np.diff(block.marks.starts), block.marks.filled.copy()
+        rows = block.marks.lines, np.diff(block.marks.starts), block.marks.filled
+        lines, widths, filled = map(scratch.keep, rows)
         job.count(1)
-        return _Part(block.end, block.outcome, block.n_lines, *rows, harvest(block))
+        return _Part(block.end, block.outcome, block.n_lines, lines, widths, filled, harvest(block))
 
     bounds = _cut(file, line_start(file, first_line), resources.threads, least_part_bytes)
     with Job(resources, f"Reading {file.name}", len(bounds)) as job:

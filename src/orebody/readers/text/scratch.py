@@ -7,6 +7,8 @@ import numpy as np
 
 from orebody.readers.text.spans import HashTable, hash_table
 
+_MOST_BLOCK_BYTES = 16 << 20
+
 
 class Scratch(local):
     """Touching new memory costs more than tokenizing into it, so each thread keeps what it has."""
@@ -14,6 +16,17 @@ class Scratch(local):
     def __init__(self) -> None:
         self._arrays: dict[str, Any] = {}
         self._table: HashTable | None = None
+        self._room, self._block_bytes = np.empty(0, np.uint8), 0
+
+    def keep(self, array: Any) -> Any:
+        """A lasting copy, cut from blocks that grow until the system gives them huge pages."""
+        if len(self._room) < array.nbytes:
+            self._block_bytes = min(4 * self._block_bytes + array.nbytes, _MOST_BLOCK_BYTES)
+            self._room = np.empty(max(self._block_bytes, array.nbytes), np.uint8)
+        copy = self._room[: array.nbytes].view(array.dtype)
+        copy[:] = array
+        self._room = self._room[-(-array.nbytes // 8) * 8 :]
+        return copy
 
     def table(self, n_codes: int) -> HashTable:
         """A hash table for some codes, which its user must leave empty."""
