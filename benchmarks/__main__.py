@@ -10,6 +10,7 @@ from benchmarks.harness import Run
 SUITES = [
     "itemsets",
     "algorithms",
+    "process",
     "trees",
     "reading",
 ]

@@ -10,8 +10,6 @@ from orebody.data.baskets import Rows, Vocabulary
 Columns = dict[str, Rows | NDArray[Any]]
 """By name: sets of items, as rising positions in the listing's labels, or numbers."""
 
-BATCH_ROWS = 1 << 17
-
 METADATA_KEY = b"orebody"
 """Where a Parquet file keeps its heading."""
 
@@ -25,7 +23,7 @@ class Listing(NamedTuple):
     columns: Callable[[slice], Columns]
     facts: dict[str, Any]  # what a saved file keeps beside the rows
 
-    def batches(self) -> list[slice]:
+    def batches(self, most_rows: int = 1 << 15) -> list[slice]:
         """At least one batch, each with few enough items for 32-bit offsets."""
-        step = max(min(BATCH_ROWS, (2**31 - 1) // (len(self.labels) + 1)), 1)
+        step = max(min(most_rows, (2**31 - 1) // (len(self.labels) + 1)), 1)
         return [slice(start, start + step) for start in range(0, max(self.n_rows, 1), step)]

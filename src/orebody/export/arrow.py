@@ -62,6 +62,6 @@ def to_table(listing: Listing, job: Job, *, plain: bool = False) -> Any:
     batches = job.map(
         lambda rows: record_batch(listing.columns(rows), labels, encoded=encoded),
         listing.batches(),
-        steps=listing.n_rows,
+        steps=30 * listing.n_rows,
     )
     return pa.Table.from_batches(batches)

@@ -21,6 +21,7 @@ from orebody.runtime.files import FilePath
 from orebody.runtime.job import Job
 
 VERSION = 1
+ROWS_A_BATCH = 1 << 17
 
 Writer = Callable[[Listing, BinaryIO, Job], None]
 
@@ -38,7 +39,7 @@ def _each_batch(
     listing: Listing, job: Job, encode: Callable[[Columns], Any], write: Callable[[Any], object]
 ) -> None:
     """Encode batches on the job's threads while this one writes them."""
-    batches = listing.batches()
+    batches = listing.batches(ROWS_A_BATCH)
     job.begin(f"Writing {listing.noun}", len(batches))
     for encoded in job.stream(lambda rows: encode(listing.columns(rows)), batches):
         write(encoded)

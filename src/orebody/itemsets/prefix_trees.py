@@ -8,8 +8,12 @@ from orebody.data.ordering import stable_order
 from orebody.data.prefix_tree import UNLISTED, PrefixTree
 from orebody.itemsets.sorting import sort_distinct
 from orebody.runtime.kernel import kernel
-from orebody.runtime.unsafe import at, first
+from orebody.runtime.unsafe import at, first, prefetch
 from orebody.runtime.vectors import INT_LANES
+
+_BUCKETS_A_NODE = 4
+_USUAL_SIZE = 20
+_LOOK_AHEAD = 16
 
 
 def empty_tree(n_rows: int) -> PrefixTree:
@@ -41,12 +45,29 @@ def _add_down(tree: PrefixTree, sizes: Ints) -> None:
 
 def canonical_order(tree: PrefixTree) -> Ints:
     """The listed nodes: the most frequent first, then the smallest, then in rank order."""
-    sizes, keys = node_sizes(tree)[1:], tree.counts[1:].astype(np.int64)
-    keys *= -1 - int(sizes.max(initial=0))
-    keys += sizes
-    order = stable_order(keys)[: n_listed(tree)]
-    order += 1
-    return order
+    sizes = node_sizes(tree)
+    n_sizes, n_counts = int(sizes.max()) + 1, int(tree.counts[1:].max(initial=0)) + 1
+    if n_sizes * n_counts > _BUCKETS_A_NODE * tree.n_nodes:
+        keys = sizes[1:] - tree.counts[1:] * np.int64(n_sizes)
+        return stable_order(keys)[: n_listed(tree)] + np.int32(1)
+    order = np.empty(tree.n_nodes - 1, np.int32)
+    _sort_by_counting(tree, sizes, np.zeros((n_counts, n_sizes), np.int32), order)
+    return order[: n_listed(tree)]
+
+
+@kernel
+def _sort_by_counting(tree: PrefixTree, sizes: Ints, buckets: Ints, order: Ints) -> None:
+    cursors, counts, n_sizes = first(buckets), first(tree.counts), buckets.shape[1]
+    for node in range(1, len(sizes)):
+        cursors[counts[node] * n_sizes + first(sizes)[node]] += 1
+    start = 0
+    for count in range(len(buckets) - 1, -1, -1):
+        for bucket in range(count * n_sizes, (count + 1) * n_sizes):
+            cursors[bucket], start = start, start + cursors[bucket]
+    for node in range(1, len(sizes)):
+        bucket = counts[node] * n_sizes + first(sizes)[node]
+        first(order)[cursors[bucket]] = node
+        cursors[bucket] += 1
 
 
 def spell(tree: PrefixTree, nodes: Ints, codes: Ints | None = None) -> Rows:
@@ -54,34 +75,37 @@ def spell(tree: PrefixTree, nodes: Ints, codes: Ints | None = None) -> Rows:
     if codes is None:
         codes = np.arange(tree.items.max() + 1, dtype=np.int32)
     nodes, starts = np.ascontiguousarray(nodes, np.int32), np.zeros(len(nodes) + 1, np.int64)
-    longest = _measure(tree, nodes, starts)
+    paths = np.empty(_USUAL_SIZE * len(nodes) + INT_LANES, np.int32)
+    while not _trace(tree, nodes, codes, Rows(starts, paths[:-INT_LANES])):
+        paths = np.empty(4 * len(paths), np.int32)
     rows, limit = Rows(starts, np.empty(starts[-1], np.int32)), int(codes.max(initial=0)) + 1
-    scratch = np.empty(longest + INT_LANES, np.int32), np.zeros(limit // 64 + 1, np.int64)
-    _spell(tree, nodes, codes, limit, rows, *scratch)
+    _sort_each(paths, limit, rows, np.zeros(limit // 64 + 1, np.int64))
     return rows
 
 
 @kernel
-def _measure(tree: PrefixTree, nodes: Ints, starts: Longs) -> int:
-    longest = 0
+def _trace(tree: PrefixTree, nodes: Ints, codes: Ints, paths: Rows) -> bool:
+    """Write the path from each node up to the root, and say whether there was room."""
+    parents, items, end = first(tree.parents), first(tree.items), 0
     for j in range(len(nodes)):
-        node, size = nodes[j], 0
+        node, later = nodes[j], nodes[min(j + _LOOK_AHEAD, len(nodes) - 1)]
+        prefetch(at(parents, later))
+        prefetch(at(items, later))
         while node:
-            node, size = first(tree.parents)[node], size + 1
-        starts[j + 1], longest = starts[j] + size, max(longest, size)
-    return longest
+            if end == len(paths.codes):
+                return False
+            first(paths.codes)[end], node = first(codes)[items[node]], parents[node]
+            end += 1
+        paths.starts[j + 1] = end
+    return True
 
 
 @kernel
-def _spell(
-    tree: PrefixTree, nodes: Ints, codes: Ints, limit: int, rows: Rows, path: Ints, marks: Longs
-) -> None:
-    parents, items = first(tree.parents), first(tree.items)
-    for j in range(len(nodes)):
-        node, size = nodes[j], rows.starts[j + 1] - rows.starts[j]
-        for place in range(size):
-            first(path)[place], node = first(codes)[items[node]], parents[node]
-        sort_distinct(first(path), size, limit, at(first(rows.codes), rows.starts[j]), first(marks))
+def _sort_each(paths: Ints, limit: int, rows: Rows, marks: Longs) -> None:
+    starts = first(rows.starts)
+    for j in range(len(rows.starts) - 1):
+        path, target = at(first(paths), starts[j]), at(first(rows.codes), starts[j])
+        sort_distinct(path, starts[j + 1] - starts[j], limit, target, first(marks))
 
 
 def without(sets: Rows, items: Ints) -> Rows:

@@ -1,9 +1,11 @@
 """Sorting the few distinct items of a row or an itemset, in compiled code."""
 
-from orebody.runtime.kernel import step
+from orebody.runtime.kernel import step, subkernel
 from orebody.runtime.machine import low_bits, lowest_bit, popcount
-from orebody.runtime.unsafe import Pointer, at, load
+from orebody.runtime.unsafe import Pointer, at, load, sorter
 from orebody.runtime.vectors import INT_LANES, at_least
+
+_sort_16, _sort_32, _sort_64 = sorter(16), sorter(32), sorter(64)
 
 
 @step
@@ -13,11 +15,19 @@ def sort_distinct(items: Pointer, n: int, limit: int, target: Pointer, marks: Po
     `items` has room for a vector past its end. `marks` has a bit for each item, and is all zero
     before and after.
     """
-    if n <= INT_LANES:
-        lanes, used = load(items), low_bits(n)
-        for j in range(n):
-            target[popcount(~at_least(lanes, items[j]) & used)] = items[j]
-    elif n * n < 8 * n + limit // 2:
+    if n <= 16:
+        _sort_16(target, items, n)
+    else:
+        _sort_many(items, n, limit, target, marks)
+
+
+@subkernel
+def _sort_many(items: Pointer, n: int, limit: int, target: Pointer, marks: Pointer) -> None:
+    if n <= 32:
+        _sort_32(target, items, n)
+    elif n <= 64:
+        _sort_64(target, items, n)
+    elif 2 * n * n < limit:  # Comparing every pair is less work than reading every mark.
         for j in range(n):
             place = 0
             for start in range(0, n, INT_LANES):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from orebody.data.arrays import Ints
+from orebody.data.arrays import Bools, Ints
 from orebody.data.baskets import Baskets, Label
 from orebody.data.labels import Items
 from orebody.itemsets.family import Family
@@ -75,6 +75,12 @@ class Itemsets(Patterns[Itemset]):
     def _numbers(self, rows: Ints, names: Iterable[str]) -> Iterator[NDArray[Any]]:
         counts = self._family.tree.counts[rows].astype(np.int64)
         return (counts if name == "count" else counts / self.n_baskets for name in names)
+
+    def _items_used(self) -> Bools:
+        if self._is_whole and self._family.complete:
+            rarest = int(self._family.tree.items[1:].max(initial=-1))
+            return np.arange(len(self._family.codes)) <= rarest
+        return super()._items_used()
 
     def _facts(self) -> dict[str, Any]:
         every_closed = self._family.every_closed and self._is_whole

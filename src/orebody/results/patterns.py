@@ -183,9 +183,13 @@ class Patterns(ABC, Generic[Record]):
     def _facts(self) -> dict[str, Any]:
         return {"baskets": self.n_baskets}
 
+    def _items_used(self) -> Bools:
+        columns = list(self._nodes(self._rows).values())
+        return items_used(self._family.tree, columns, len(self._family.codes))
+
     def _listing(self) -> Listing:
         family, rows = self._family, self._rows
-        used = items_used(family.tree, list(self._nodes(rows).values()), len(family.codes))
+        used = self._items_used()
         by_rank = [family.labels[code] for code in family.codes[used].tolist()]
         places = np.zeros(len(family.codes), np.int32)
         places[used] = np.argsort(np.argsort(family.codes[used]))

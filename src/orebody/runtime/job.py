@@ -23,7 +23,8 @@ STOP, DONE = 0, 8
 TICK_SECONDS = 0.1
 PATIENCE_SECONDS = 0.5
 MOST_THREADS = 4096
-STEPS_WORTH_A_THREAD = 200_000
+STEPS_WORTH_A_THREAD = 100_000
+STEPS_IN_A_TICK = 10_000_000
 
 
 def _start_pool() -> None:
@@ -91,8 +92,8 @@ class Job:
         """Do the tasks on the job's threads, and return their outcomes in order.
 
         Tasks are started in order. The first error stops the others and is raised here.
-        `watch` is called ten times a second meanwhile, and may raise too. Work that is known to
-        take few `steps` is done by the calling thread, sooner than it could be handed over.
+        `watch` is called ten times a second meanwhile, and may raise too. Where the work is
+        known to take few `steps`, the calling thread joins in, or does it all.
         """
         if steps is not None and steps < STEPS_WORTH_A_THREAD:
             return [work(task) for task in tasks]
@@ -107,9 +108,12 @@ class Job:
                 outcomes[position] = work(task)
 
         running = set()
+        joins_in = steps is not None and steps < STEPS_IN_A_TICK
         try:
-            for _ in range(min(self.threads, len(tasks))):
+            for _ in range(min(self.threads, len(tasks)) - joins_in):
                 running.add(_pool.submit(take_tasks))
+            if joins_in:
+                take_tasks()
             while running:
                 finished, running = wait(running, TICK_SECONDS, FIRST_EXCEPTION)
                 while finished:  # Kept here, a future would form a cycle with its error.

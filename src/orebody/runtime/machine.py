@@ -5,17 +5,19 @@ from typing import Any, cast
 
 from llvmlite import binding, ir
 from numba import config, types
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
 _SLOW_PEXT = ("bdver4", "znver1", "znver2")
 
-HAS_FAST_PEXT = (
-    not config.CPU_NAME
-    and not config.CPU_FEATURES
-    and bool(binding.get_host_cpu_features().get("bmi2"))
-    and binding.get_host_cpu_name() not in _SLOW_PEXT
-)
+_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+_PROCESSOR = config.CPU_NAME or binding.get_host_cpu_name()
+
+HAS_FAST_PEXT = "+bmi2" in _FEATURES.split(",") and _PROCESSOR not in _SLOW_PEXT
 """Whether `extract_bits` is one quick instruction. ARM has none, and early Zen's is slow."""
+
+HAS_VECTOR_POPCOUNT = "+avx512vpopcntdq" in _FEATURES.split(",")
+"""Whether the bits of eight words are counted in one instruction."""
 
 
 def primitive(definition: Callable[..., Any]) -> Callable[..., Any]:

@@ -5,13 +5,14 @@ fix up, which makes a recursive call several times cheaper. It knows no length a
 alive. Whoever uses this module validates its input first, and holds the arrays pointed into.
 """
 
+from collections.abc import Callable
 from typing import Any, Protocol
 
 from llvmlite import ir
 from numba import types
 
 from orebody.runtime.machine import primitive
-from orebody.runtime.vectors import Vector
+from orebody.runtime.vectors import Vector, spread
 
 _INT = ir.IntType(32)
 
@@ -97,6 +98,42 @@ def store(typer: Any, target: Any, vector: Any) -> Any:
         builder.store(args[1], builder.bitcast(args[0], args[1].type.as_pointer()), align=1)
 
     return types.void(target, Vector(target.dtype)), emit
+
+
+def sorter(most: int) -> Callable[..., Any]:
+    """An operation `(target, source, n)` that sorts up to `most` 32-bit values, a power of two.
+
+    It is Batcher's bitonic network, so it has no branch to mispredict.
+    """
+    kind, lanes = ir.VectorType(_INT, most), range(most)
+
+    def call(builder: Any, name: str, returned: Any, *args: Any) -> Any:
+        signature = ir.FunctionType(returned, [arg.type for arg in args])
+        return builder.call(builder.module.declare_intrinsic(name, fnty=signature), args)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        target, source, n = args
+        used = builder.icmp_signed("<", kind(list(lanes)), spread(builder, kind, n))
+        highest, suffix = kind([2**31 - 1] * most), f"v{most}i32"
+        values = call(
+            builder, f"llvm.masked.load.{suffix}.p0", kind, source, _INT(4), used, highest
+        )
+        for run in (2 << power for power in range(most.bit_length() - 1)):
+            for gap in (run >> power for power in range(1, run.bit_length())):
+                others = builder.shuffle_vector(values, values, kind([j ^ gap for j in lanes]))
+                low = call(builder, f"llvm.smin.{suffix}", kind, values, others)
+                high = call(builder, f"llvm.smax.{suffix}", kind, values, others)
+                picks = [j + most * (bool(j & gap) != bool(j & run)) for j in lanes]
+                values = builder.shuffle_vector(low, high, kind(picks))
+        call(
+            builder, f"llvm.masked.store.{suffix}.p0", ir.VoidType(), values, target, _INT(4), used
+        )
+
+    def sort(typer: Any, target: Any, source: Any, n: Any) -> Any:
+        ints = types.CPointer(types.int32)
+        return types.void(ints, ints, types.int32), emit
+
+    return primitive(sort)
 
 
 @primitive

@@ -36,7 +36,8 @@ def _operand(vector: Vector, other: Any) -> Any:
     return vector if isinstance(other, Vector) else vector.dtype
 
 
-def _spread(builder: Any, kind: Any, value: Any) -> Any:
+def spread(builder: Any, kind: Any, value: Any) -> Any:
+    """Generate a vector of this kind from a vector, or from a number for every lane."""
     if value.type == kind:
         return value
     single = builder.insert_element(kind(None), value, ir.IntType(32)(0))
@@ -58,7 +59,7 @@ def _call(builder: Any, name: str, *args: Any) -> Any:
 def _lane_by_lane(instruction: str) -> Callable[..., Any]:
     def operation(typer: Any, vector: Any, other: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return getattr(builder, instruction)(args[0], _spread(builder, args[0].type, args[1]))
+            return getattr(builder, instruction)(args[0], spread(builder, args[0].type, args[1]))
 
         return vector(vector, _operand(vector, other)), emit
 
@@ -77,7 +78,7 @@ def filled(typer: Any, dtype: Any, value: Any) -> Any:
     """A vector with one value in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _spread(builder, context.get_value_type(signature.return_type), args[1])
+        return spread(builder, context.get_value_type(signature.return_type), args[1])
 
     return Vector(dtype.dtype)(dtype, dtype.dtype), emit
 
@@ -88,7 +89,7 @@ def counting_from(typer: Any, dtype: Any, start: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = context.get_value_type(signature.return_type)
-        return builder.add(_spread(builder, kind, args[1]), kind(list(range(kind.count))))
+        return builder.add(spread(builder, kind, args[1]), kind(list(range(kind.count))))
 
     return Vector(dtype.dtype)(dtype, dtype.dtype), emit
 
@@ -117,7 +118,7 @@ def at_least(typer: Any, vector: Any, other: Any) -> Any:
     """A number whose bit j says whether lane j is at least `other`, both taken as signed."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        flags = builder.icmp_signed(">=", args[0], _spread(builder, args[0].type, args[1]))
+        flags = builder.icmp_signed(">=", args[0], spread(builder, args[0].type, args[1]))
         return builder.zext(builder.bitcast(flags, ir.IntType(vector.lanes)), ir.IntType(64))
 
     return types.int64(vector, _operand(vector, other)), emit
@@ -129,7 +130,7 @@ def choose(typer: Any, bits: Any, vector: Any, other: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = args[1].type
-        otherwise = _spread(builder, kind, args[2])
+        otherwise = spread(builder, kind, args[2])
         return builder.select(_as_lanes(builder, kind, args[0]), args[1], otherwise)
 
     return vector(types.int64, vector, _operand(vector, other)), emit

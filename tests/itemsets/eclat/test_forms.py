@@ -113,7 +113,7 @@ def test_the_shapes_start_in_every_form():
             root = build_root(
                 census, rank_items(census.counts, min_count), Query(min_count), running
             )
-        forms.add((len(root.masks) > 0, root.n_head > 0, len(root.spans) > 0))
+        forms.add((len(root.masks) > 0, root.n_head > 0, len(root.entries) > 0))
     assert forms == {(True, False, False), (False, True, False), (False, True, True)}
 
 

@@ -57,43 +57,56 @@ def take_bitmaps(search: Search, n_items: int, n_words: int) -> Bitmaps:
     return Bitmaps(take_words(search, n_blocks * WORD_LANES * n_words), n_words)
 
 
+class Cover(NamedTuple):
+    """The words of one bitmap that are not zero, and how far into a bitmap each lies."""
+
+    words: Pointer
+    offsets: Pointer
+    n_words: int
+
+
 @subkernel
 def mine_bitmaps(search: Search, node: Node, bitmaps: Bitmaps, start: int, stop: int) -> None:
     """Search the children of a node for its open items from `start` to `stop`."""
-    outer_mark = search.arena_at
-    cover, found = take_words(search, bitmaps.n_words), take_words(search, node.n_items)
+    outer_mark, found = search.arena_at, take_words(search, node.n_items)
+    words, offsets = take_words(search, bitmaps.n_words), take_words(search, bitmaps.n_words)
     if start == 0 and stop > 2:
         if search.kind == MAXIMAL:
-            start = _first_maximal(search, bitmaps, stop, cover)
+            start = _first_maximal(search, bitmaps, stop, words)
         elif bitmaps.n_words > 1 and is_deep(node, search.min_count):
-            mine_masks(search, node, _as_masks(search, bitmaps, node.n_items), 0, stop)
+            mine_masks(search, node, _as_masks(search, bitmaps, node.n_items), int64(0), stop)
             start = stop
     for item in range(start, stop):
-        mark, bitmap = search.arena_at, bitmap_of(bitmaps, item)
-        for w in range(bitmaps.n_words):
-            cover[w] = bitmap[WORD_LANES * w]
+        mark, cover = search.arena_at, _cover_of(bitmaps, item, words, offsets)
         n_found = _count(search, bitmaps, cover, items_to_count(search, node, item), found)
         child = visit(search, node, item, found, n_found)
         if child.n_open:
-            mine_bitmaps(
-                search,
-                child,
-                _project(search, bitmaps, cover, child, found),
-                int64(0),
-                child.n_open,
-            )
+            projected = _project(search, bitmaps, cover, child, found)
+            mine_bitmaps(search, child, projected, int64(0), child.n_open)
         search.arena_at = mark
     search.arena_at = outer_mark
 
 
 @step
-def _count(search: Search, bitmaps: Bitmaps, cover: Pointer, n_items: int, found: Pointer) -> int:
+def _cover_of(bitmaps: Bitmaps, item: int, words: Pointer, offsets: Pointer) -> Cover:
+    bitmap, n_words = bitmap_of(bitmaps, item), 0
+    for w in range(bitmaps.n_words):
+        word = words[n_words] = bitmap[WORD_LANES * w]
+        offsets[n_words] = WORD_LANES * w
+        n_words += word != 0
+    return Cover(words, offsets, n_words)
+
+
+@step
+def _count(search: Search, bitmaps: Bitmaps, cover: Cover, n_items: int, found: Pointer) -> int:
     """Put in `found` the keys of those first items that are frequent in the rows of `cover`."""
     n_found, min_count = 0, search.min_count
-    for item in range(0, n_items, WORD_LANES):
+    for b in range((n_items + WORD_LANES - 1) >> 3):
+        item = WORD_LANES * b
         block, counts = at(bitmaps.words, item * bitmaps.n_words), filled(int64, 0)
-        for w in range(bitmaps.n_words):
-            counts = add(counts, popcounts(bit_and(load(at(block, WORD_LANES * w)), cover[w])))
+        for w in range(cover.n_words):
+            both = bit_and(load(at(block, cover.offsets[w])), cover.words[w])
+            counts = add(counts, popcounts(both))
         frequent = at_least(counts, min_count)
         if frequent:
             frequent &= low_bits(n_items - item)
@@ -105,33 +118,32 @@ def _count(search: Search, bitmaps: Bitmaps, cover: Pointer, n_items: int, found
 
 @step
 def _project(
-    search: Search, bitmaps: Bitmaps, cover: Pointer, child: Node, positions: Pointer
+    search: Search, bitmaps: Bitmaps, cover: Cover, child: Node, positions: Pointer
 ) -> Bitmaps:
     """The bitmaps of a child's items, cut down to the rows of `cover`."""
     n_packed = (child.n_rows + 63) >> 6
-    repack = HAS_FAST_PEXT and n_packed < bitmaps.n_words and child.n_open >= REPACK_ITEMS
-    projected = take_bitmaps(search, child.n_items, n_packed if repack else bitmaps.n_words)
+    repack = HAS_FAST_PEXT and n_packed < cover.n_words and child.n_open >= REPACK_ITEMS
+    projected = take_bitmaps(search, child.n_items, n_packed if repack else cover.n_words)
     for j in range(child.n_items):
         source, target = bitmap_of(bitmaps, positions[j] & LOW), bitmap_of(projected, j)
         if repack:
-            _pack(target, n_packed, source, cover, bitmaps.n_words)
+            _pack(target, source, cover)
         else:
-            for w in range(bitmaps.n_words):
-                target[WORD_LANES * w] = source[WORD_LANES * w] & cover[w]
+            for w in range(cover.n_words):
+                target[WORD_LANES * w] = source[cover.offsets[w]] & cover.words[w]
     return projected
 
 
 @step
-def _pack(target: Pointer, n_packed: int, source: Pointer, cover: Pointer, n_words: int) -> None:
+def _pack(target: Pointer, source: Pointer, cover: Cover) -> None:
     """Write the bits of `source` under `cover` end to end."""
     pending = n_bits = 0
-    for w in range(n_words):
-        bits, word, used = extract_bits(source[WORD_LANES * w], cover[w]), n_bits >> 6, n_bits & 63
-        if word == n_packed:
-            return
+    for w in range(cover.n_words):
+        bits = extract_bits(source[cover.offsets[w]], cover.words[w])
+        word, used = n_bits >> 6, n_bits & 63
         pending |= bits << used
         target[WORD_LANES * word] = pending
-        n_bits += popcount(cover[w])
+        n_bits += popcount(cover.words[w])
         pending = shift_down(shift_down(bits, 1), 63 - used) if n_bits >> 6 > word else pending
     if n_bits & 63:
         target[WORD_LANES * (n_bits >> 6)] = pending

@@ -40,7 +40,7 @@ class Eclat:
         # The commonest items have the least to search, so they go last, unless they can lift
         # the threshold for the others.
         items = items if query.top else items[::-1].copy()
-        self._tasks = Tasks(items, np.zeros(1, np.int64), np.zeros((ranking.n_items, 2), np.int64))
+        self._tasks = Tasks(items, np.zeros(1, np.int64), np.zeros((ranking.n_items, 3), np.int64))
         self._search_with_enough_room()
         self.n_nodes = sum(int(worker.tally.sum()) for worker in self._workers)
         self.min_count, self.n_itemsets = (
@@ -53,7 +53,9 @@ class Eclat:
         if self._query.top:
             drop_infrequent(self._tasks.stretches, self.min_count)
         self._job.begin("Listing itemsets")
-        return build_tree(self._tasks.stretches, self._root, self._query, self._job)
+        return build_tree(
+            self._tasks.stretches, self.n_itemsets, self._root, self._query, self._job
+        )
 
     def _search_with_enough_room(self) -> None:
         budget = self._job.resources.memory

@@ -13,7 +13,7 @@ from orebody.itemsets.eclat.node import LOW, Node, items_to_count, visit
 from orebody.itemsets.eclat.search import Search, keeps_witnesses, take_ints, take_words
 from orebody.itemsets.sorting import sort_distinct
 from orebody.runtime.kernel import step, subkernel
-from orebody.runtime.machine import popcount
+from orebody.runtime.machine import HAS_VECTOR_POPCOUNT, popcount
 from orebody.runtime.unsafe import Pointer, at, load, pointer, prefetch, store
 from orebody.runtime.vectors import (
     INT_LANES,
@@ -32,7 +32,7 @@ LONG_ROW = 256
 SEARCH_COST = 16
 """The entries that can be counted in the time of one binary search."""
 
-LIST_COST = 12.0
+LIST_COST = 12.0 if HAS_VECTOR_POPCOUNT else 4.0
 """The bitmap words that can be counted in the time of one list entry."""
 
 LOOK_AHEAD = 16

@@ -49,18 +49,27 @@ def items_to_count(search: Search, node: Node, item: int) -> int:
     return node.n_items if keeps_witnesses(search) else item
 
 
-@subkernel
+@step
 def visit(search: Search, node: Node, item: int, found: Pointer, n_found: int) -> Node:
     """Record the itemset `node` + `item`, and return it, with `n_open` 0 if it needs no search.
 
     `found` has a key, by position, for each counted item that is frequent together with it.
     Afterwards `found[j] & LOW` is the position in `node` of the child's item j.
     """
+    key = node.keys[item]
     if atomic_read(pointer(search.stop_at, int64)):
         raise StoppedError
-    key = node.keys[item]
     if key >> 32 < search.min_count:  # The threshold has risen since the item was counted.
         return _finished(node)
+    if n_found:
+        return _visit_branch(search, node, item, found, n_found)
+    leaf = Node(node.size + 1, node.n_perfect, key >> 32, node.keys, 0, 0)
+    return _visit_any(search, leaf, key & LOW, found, 0)
+
+
+@subkernel
+def _visit_branch(search: Search, node: Node, item: int, found: Pointer, n_found: int) -> Node:
+    key = node.keys[item]
     keys, perfect = take_words(search, n_found), take_words(search, n_found)
     n_items = n_open = n_perfect = 0
     for j in range(n_found):

@@ -4,6 +4,7 @@ With at most 64 items, rows become masks, and stay so if they merge well or the 
 deep. Otherwise the commonest items, the *head*, get bitmaps, and the *tail* gets lists.
 """
 
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,9 @@ WELL_MERGED = 16
 """Rows that merge to one in this many are cheaper as masks than as bitmaps."""
 
 MOST_SLOT_BITS = 20
+_SPARE_BITMAPS = 8
+"""Past the head, they take the other items' bits in turn, which is quicker than asking."""
+
 _NO_INTS, _NO_LONGS = np.zeros(0, np.int32), np.zeros(0, np.int64)
 
 
@@ -119,34 +123,32 @@ def _is_deep(root: Root, min_count: int) -> bool:
 def _with_bitmaps_and_lists(
     root: Root, census: Census, ranking: Ranking, witnesses: bool, job: Job
 ) -> Root:
-    n_head = _head_size(ranking.counts, root.n_rows, witnesses)
-    slice_counts = census.slice_counts[:, ranking.codes]
-    slice_entries = slice_counts.sum(axis=1) + INT_LANES if n_head < ranking.n_items else None
-    slice_counts[:, :n_head] = 0
-    tail_counts = slice_counts.sum(axis=0)
-    starts = np.cumsum(tail_counts) - tail_counts
-    cursors = np.ascontiguousarray(starts + np.cumsum(slice_counts, axis=0) - slice_counts)
-    offsets = (
-        [0] * len(census.bounds)
-        if slice_entries is None
-        else [0, *np.cumsum(slice_entries).tolist()]
-    )
-    n_blocks = n_head // WORD_LANES + 1  # The bitmap past the head takes every other item.
+    n_head, n_slices = _head_size(ranking.counts, root.n_rows, witnesses), len(census.slices)
+    counts = np.ascontiguousarray(census.slice_counts[:, ranking.codes])
+    offsets = [0, *accumulate((counts.sum(axis=1) + INT_LANES) * (n_head < ranking.n_items))]
+    counts[:, :n_head] = 0
+    tail_counts = counts.sum(axis=0)
+    starts, n_spans = np.cumsum(tail_counts) - tail_counts, int(tail_counts.sum())
+    cursors = starts + np.cumsum(counts, axis=0) - counts
+    # Head items' spans go to a spare place for each thread, a cache line from the next.
+    cursors[:, :n_head] = n_spans + 2 * WORD_LANES * np.arange(1, n_slices + 1)[:, None]
+    n_blocks = (n_head + _SPARE_BITMAPS) // WORD_LANES + 1
     root = root._replace(
         n_head=n_head,
         words=np.zeros(n_blocks * WORD_LANES * ((root.n_rows + 63) >> 6), np.int64),
         entries=np.empty(offsets[-1], np.int32),
-        spans=np.empty(tail_counts.sum(), np.int64),
+        spans=np.empty(n_spans + 2 * WORD_LANES * (n_slices + 1), np.int64),
         starts=starts,
     )
 
     def index_slice(j: int) -> None:
-        scratch = np.empty(census.longest + INT_LANES, np.int32)
-        marks = np.zeros(ranking.n_items // 64 + 1, np.int64)
-        part = _Slice(*census.slices[j], offsets[j], cursors[j], scratch, marks)
+        ranks = np.empty(64 * root.longest + INT_LANES, np.int32)
+        ends, marks = np.zeros(65, np.int64), np.zeros(ranking.n_items // 64 + 1, np.int64)
+        start, stop = census.slices[j]
+        part = _Slice(start, stop, int(offsets[j]), cursors[j].copy(), ranks, ends, marks)
         _index_rows(census.rows, ranking.ranks, part, root, witnesses, job.flag)
 
-    job.map(index_slice, range(len(cursors)), steps=len(census.rows.codes))
+    job.map(index_slice, range(n_slices), steps=4 * len(census.rows.codes))
     return root
 
 
@@ -167,7 +169,8 @@ class _Slice(NamedTuple):
     stop: int
     offset: int
     cursors: Longs
-    ranks: Ints
+    ranks: Ints  # of 64 rows, end to end
+    ends: Longs  # of those rows
     marks: Longs
 
 
@@ -175,23 +178,51 @@ class _Slice(NamedTuple):
 def _index_rows(
     rows: Rows, rank_of: Ints, part: _Slice, root: Root, whole_rows: bool, flag: Longs
 ) -> None:
-    """Set each row's bit for its head items, and list it if it has a tail item."""
-    starts, codes, ranks = first(rows.starts), first(rows.codes), first(part.ranks)
-    entries, spans, cursors = first(root.entries), first(root.spans), first(part.cursors)
-    bitmaps, n_items, offset = root_bitmaps(root), len(root.keys), part.offset
-    for row in range(part.start, part.stop):
+    """Set each row's bit for its head items, and list it if it has a tail item.
+
+    Each step takes 64 rows in turn, for a vector read of what was just written has to wait.
+    """
+    ranks, ends, offset = first(part.ranks), first(part.ends), part.offset
+    for start in range(part.start, part.stop, 64):
         if should_stop(flag):
             return
-        length = n_head = 0
+        n_listed = _set_head_bits(rows, start, min(part.stop - start, 64), rank_of, root, part)
+        entries = at(first(root.entries), offset)
+        for j in range(n_listed):
+            row, length = at(ranks, ends[j]), ends[j + 1] - ends[j]
+            sort_distinct(row, length, len(root.keys), at(entries, ends[j]), first(part.marks))
+        _add_spans(root, part, offset, n_listed, whole_rows)
+        offset += ends[n_listed]
+
+
+@step
+def _set_head_bits(
+    rows: Rows, start: int, n_rows: int, rank_of: Ints, root: Root, part: _Slice
+) -> int:
+    """Do so for one word's rows. Keep the ranks of those with a tail item, and say how many."""
+    starts, codes = at(first(rows.starts), start), first(rows.codes)
+    ranks, ends, bitmaps = first(part.ranks), first(part.ends), root_bitmaps(root)
+    word, n_listed = WORD_LANES * (start >> 6), 0
+    for row in range(n_rows):
+        end, n_in_head = ends[n_listed], 0
         for j in range(starts[row], starts[row + 1]):
-            rank = ranks[length] = first(rank_of)[codes[j]]
-            length += rank < n_items
-            n_head += rank < root.n_head
-            bitmap_of(bitmaps, min(rank, root.n_head))[WORD_LANES * (row >> 6)] |= 1 << (row & 63)
-        if length > n_head:
-            sort_distinct(ranks, length, n_items, at(entries, offset), first(part.marks))
-            for place in range(n_head, length):
-                rank = entries[offset + place]
-                spans[cursors[rank]] = offset << LENGTH_BITS | (length if whole_rows else place)
-                cursors[rank] += 1
-            offset += length
+            rank = ranks[end] = first(rank_of)[codes[j]]
+            end += rank < len(root.keys)
+            n_in_head += rank < root.n_head
+            column = rank if rank < root.n_head else root.n_head + (j & _SPARE_BITMAPS - 1)
+            bitmap_of(bitmaps, column)[word] |= 1 << row
+        ends[n_listed + 1] = end
+        n_listed += end - ends[n_listed] > n_in_head
+    return n_listed
+
+
+@step
+def _add_spans(root: Root, part: _Slice, offset: int, n_listed: int, whole_rows: bool) -> None:
+    """Tell the tail items of the rows just listed where those are."""
+    entries, spans, ends = at(first(root.entries), offset), first(root.spans), first(part.ends)
+    cursors, row = first(part.cursors), 0
+    for j in range(ends[n_listed]):
+        rank, start, end = entries[j], ends[row], ends[row + 1]
+        spans[cursors[rank]] = (offset + start) << LENGTH_BITS | (end if whole_rows else j) - start
+        cursors[rank] += rank >= root.n_head
+        row += j + 1 == end

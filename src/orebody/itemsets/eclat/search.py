@@ -38,6 +38,7 @@ class Search:
     tape_start: int  # where the current task's records begin
     tape_length: int
     tape_capacity: int
+    n_unfolded: int  # the current task's itemsets, were there no limits on size
     tally_at: int  # [size, number of perfect extensions]
     tally_last_row: int
     tally_width: int
@@ -99,6 +100,7 @@ def record(search: Search, size: int, item: int, count: int) -> None:
 def tally(search: Search, size: int, n_perfect: int, count: int, n_nodes: int) -> None:
     """Count nodes. Each stands for itself joined with any subset of its perfect extensions."""
     row = min(size, search.tally_last_row)
+    search.n_unfolded += n_nodes << min(n_perfect, 40)
     pointer(search.tally_at, int64)[row * search.tally_width + n_perfect] += n_nodes
     if search.top and count >= search.min_count:
         _raise_threshold(search, size, n_perfect, count)

@@ -22,7 +22,7 @@ _BEYOND_MIN_SIZE = 33
 
 
 class _Replay(NamedTuple):
-    """A stretch of tape and the tree that it goes to. A first pass only measures."""
+    """A stretch of tape and the tree that it goes to. A pass that only measures does not write."""
 
     tape: Pointer
     end: int
@@ -49,8 +49,8 @@ class _Place(NamedTuple):
     bound: int  # only items below this
 
 
-def build_tree(stretches: Longs, root: Root, query: Query, job: Job) -> PrefixTree:
-    """Replay stretches of tape, each an address and a number of records, into one tree."""
+def build_tree(stretches: Longs, n_itemsets: int, root: Root, query: Query, job: Job) -> PrefixTree:
+    """Replay the tasks' stretches of tape into one tree."""
     width = root.longest + 2
     max_size = query.max_size if query.max_size < root.longest else ANY_SIZE
 
@@ -62,17 +62,18 @@ def build_tree(stretches: Longs, root: Root, query: Query, job: Job) -> PrefixTr
 
         job.map_range(replay_piece, len(stretches), steps=steps)
 
-    sizes = np.zeros(len(stretches), np.int64)
-    replay(
-        _blank_tree(0),
-        sizes,
-        4 * int(stretches[:, 1].sum()) * (1 if max_size == ANY_SIZE else width),
-    )
+    if query.kind != "all":  # Only that kind folds perfect extensions.
+        sizes = stretches[:, 1]
+    elif query.min_size == 1 and max_size == ANY_SIZE and not query.top:
+        sizes = stretches[:, 2]
+    else:
+        sizes = np.zeros(len(stretches), np.int64)
+        replay(_blank_tree(0), sizes, n_itemsets + int(stretches[:, 1].sum()))
     n_nodes = 1 + int(sizes.sum())
     check_room(n_nodes - 1, job.resources)
     tree = _blank_tree(n_nodes)
     tree.parents[0], tree.items[0], tree.counts[0] = 0, 0, root.n_rows
-    replay(tree, 1 + np.cumsum(sizes) - sizes, 4 * n_nodes)
+    replay(tree, 1 + np.cumsum(sizes) - sizes, 2 * n_nodes)
     return tree
 
 

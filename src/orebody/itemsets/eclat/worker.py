@@ -35,7 +35,7 @@ class Tasks(NamedTuple):
 
     items: Longs
     n_taken: Longs
-    stretches: Longs  # [item, (address, number of records)]
+    stretches: Longs  # [item, (address, number of records, `n_unfolded`)]
 
 
 class Worker:
@@ -102,7 +102,7 @@ def _work(records: np.ndarray, root: Root, tasks: Tasks, flag: Longs) -> None:
         task = atomic_add(first(tasks.n_taken), 1)
         if task >= len(tasks.items):
             return
-        item, search.tape_start = tasks.items[task], search.tape_length
+        item, search.tape_start, search.n_unfolded = tasks.items[task], search.tape_length, 0
         if root.keys[item] >> 32 < search.min_count:
             pass
         elif masks.n_rows:
@@ -113,4 +113,5 @@ def _work(records: np.ndarray, root: Root, tasks: Tasks, flag: Longs) -> None:
             mine_lists(search, node, lists, item, item + 1)
         tasks.stretches[item, 0] = search.tape_at + RECORD_BYTES * search.tape_start
         tasks.stretches[item, 1] = search.tape_length - search.tape_start
+        tasks.stretches[item, 2] = search.n_unfolded
         advance(flag, 1)
