@@ -35,6 +35,8 @@ def test_arrow_values_keep_their_worth(array, kind, values):
     column = column_from_arrow(pa.chunked_array([array[:1], array[1:]]), "x")
     assert column.kind == kind
     np.testing.assert_array_equal(column.values, values)
+    np.testing.assert_array_equal(column_from_arrow(array[1:], "x").values, values[1:])
+    assert len(column_from_arrow(array[:0], "x").values) == 0
 
 
 @pytest.mark.parametrize("of", [pa.string(), pa.large_string(), pa.string_view()])

@@ -107,18 +107,24 @@ def column_from_arrow(array: Any, name: str) -> Column:
     if types.is_integer(of):
         return _integers_from_arrow(array, name)
     if types.is_boolean(of):
-        return Column("boolean", _numpy(array.cast(pa.float32())))
+        return Column("boolean", _floats(array, "float32"))
     if types.is_decimal(of):  # Arrow's own cast misses the nearest float: 0.3 would not be 0.3.
-        return Column("number", _numpy(array.cast(pa.string()).cast(pa.float64())))
+        return Column("number", _floats(array.cast(pa.string())))
     if types.is_null(of):
         return Column("number", np.full(len(array), np.nan))
     if types.is_time(of):
-        return Column("number", _numpy(array.cast(pa.time64("ns")).cast(pa.int64())) / 1e9)
+        return Column("number", _floats(array.cast(pa.time64("ns")).cast(pa.int64())) / 1e9)
     if types.is_date(of):
-        return column_from_numpy(_numpy(array.cast(pa.date32())), name)
-    if types.is_floating(of) or types.is_timestamp(of) or types.is_duration(of):
-        zoned = getattr(of, "tz", None) is not None
-        return column_from_numpy(_numpy(array), name)._replace(zoned=zoned)
+        return column_from_arrow(array.cast(pa.date32()).cast(pa.int32()), name)._replace(
+            kind="date"
+        )
+    if types.is_floating(of):
+        return column_from_numpy(_floats(array, f"float{max(of.bit_width, 32)}"), name)
+    if types.is_duration(of):
+        return column_from_numpy(_numpy(array, f"m8[{of.unit}]", "NaT"), name)
+    if types.is_timestamp(of):
+        moments = column_from_numpy(_numpy(array, f"M8[{of.unit}]", "NaT"), name)
+        return moments._replace(zoned=of.tz is not None)
     raise InputError(
         f'The column "{name}" holds {of}, which is no number, date or text. '
         "Leave it out with `ignore=`."
@@ -222,15 +228,31 @@ def _joined(chunked: Any) -> Any:
     return (chunked.dictionary_encode() if _is_text(chunked.type) else chunked).combine_chunks()
 
 
-def _numpy(array: Any) -> NDArray[Any]:
-    return np.asarray(array.to_numpy(zero_copy_only=False))
+def _numpy(array: Any, dtype: Any, missing: Any) -> NDArray[Any]:
+    """The values of an array of fixed width, with `missing` for nulls.
+
+    It reads the buffers, because Arrow's own conversions import pandas where that is installed.
+    """
+    if not len(array):
+        return np.empty(0, dtype)
+    valid, data = array.buffers()[:2]
+    end = array.offset + len(array)
+    values = np.frombuffer(data, dtype, end)[array.offset :]
+    if not array.null_count:
+        return values
+    bits = np.unpackbits(np.frombuffer(valid, np.uint8), count=end, bitorder="little")
+    return np.where(bits[array.offset :].view(bool), values, np.array(missing, dtype))
+
+
+def _floats(array: Any, dtype: str = "float64") -> NDArray[Any]:
+    return _numpy(array.cast(dtype, safe=False), dtype, np.nan)
 
 
 def _integers_from_arrow(array: Any, name: str) -> Column:
-    if not array.null_count:
-        return column_from_numpy(_numpy(array), name)
-    values = column_from_numpy(_numpy(array.fill_null(0)), name).values
-    return Column("integer", np.where(_numpy(array.is_null()), NO_INTEGER, values))
+    column = column_from_numpy(_numpy(array, str(array.type), 0), name)
+    if array.null_count:  # So the values are a copy.
+        column.values[_numpy(array.is_null().cast("uint8"), bool, False)] = NO_INTEGER
+    return column
 
 
 def _category_from_arrow(array: Any) -> Column:
@@ -242,11 +264,9 @@ def _category_from_arrow(array: Any) -> Column:
     if _is_text(words.type):
         words = words.cast(pa.large_string())
         distinct = words.drop_null().unique().sort()
-        recode = _numpy(compute.index_in(words, value_set=distinct).fill_null(NO_CODE))
-        labels: Any = _numpy(distinct)
+        recode = _numpy(compute.index_in(words, value_set=distinct), np.int32, NO_CODE)
+        labels: Any = np.array(distinct.to_pylist(), object)
     else:
         _, recode, labels, *_ = as_category(column_from_arrow(words, "categories"), len(words))
-    indices = array.indices
-    if indices.null_count:
-        indices = indices.cast(pa.int32()).fill_null(len(words))
-    return Column("category", np.append(recode, np.int32(NO_CODE)).take(_numpy(indices)), labels)
+    indices = _numpy(array.indices.cast(pa.int32()), np.int32, NO_CODE)
+    return Column("category", np.append(recode, np.int32(NO_CODE)).take(indices), labels)
