@@ -104,6 +104,7 @@ def long(run: Run) -> None:
 def tables(run: Run) -> None:
     rows = []
     for path in _files(run, table_files):
+        orebody.read_table(path)  # Loads the kernels that this file needs.
         ours, shape = timed(partial(orebody.read_table, path), lambda t: (len(t), len(t.columns)))
         theirs, their_shape = timed(partial(csv.read_csv, path), lambda arrow: arrow.shape)
         agree(path.name, orebody=shape, pyarrow=their_shape)

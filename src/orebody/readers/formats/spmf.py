@@ -25,7 +25,7 @@ def is_spmf(file: File, options: Options) -> bool:
     head = bytes(file.content[:_HEAD_BYTES])
     if options.sep or not (head[:1].isdigit() or head.lstrip()[:1] in (b"@", b"#", b"%")):
         return False
-    data, n_remarks = _REMARK.subn(b"", head) if set(b"@#%") & set(head) else (head, 0)
+    data, n_remarks = _REMARK.subn(b"", head) if any(mark in head for mark in b"@#%") else (head, 0)
     if len(head) == _HEAD_BYTES:
         data = data[: data.rfind(b"\n") + 1]
     is_spaced = b" " in data

@@ -218,7 +218,8 @@ def _cut(file: File, begin: int, threads: int, least_bytes: int) -> list[tuple[i
     """Bounds of whole lines, in parts of one size that the threads can share evenly."""
     size = len(file.content)
     n_parts = threads * max(1, -(-size // (threads * PART_BYTES)))
-    part_bytes = max(size // n_parts, min(max(least_bytes, _LEAST_PART_BYTES), 16 * PART_BYTES))
+    least_bytes = min(max(least_bytes, _LEAST_PART_BYTES), 16 * PART_BYTES)
+    part_bytes = size // max(1, min(n_parts, size // least_bytes))
     cuts = [begin, line_end(file, begin + part_bytes)]
     while cuts[-1] < size:
         cuts.append(line_end(file, cuts[-1] + part_bytes))
