@@ -28,7 +28,7 @@ TOTALS = ("conditional_trees", "conditional_nodes", "single_paths", "tables")
 _TREES, _NODES, _SINGLE_PATHS, _TABLES = range(len(TOTALS))
 
 TABLE_PATHS = 8
-"""A base of this many paths and only a few items goes to a table of subsets, not to a tree."""
+"""In a conditional tree, a base of this many paths and few items goes to a table of subsets."""
 
 LOOK_AHEAD = 4
 
@@ -58,7 +58,8 @@ def grow(search: Search, node: Node, tree: FPTree, start: int, stop: int, totals
             child = visit(search, node, item, found, _frequent_items(search, item, found))
             if child.n_open:
                 _keep_items(search, base, found, child.n_open)
-                if base.n_paths >= TABLE_PATHS and child.n_open <= table_items(base.n_paths):
+                has_few_items = child.n_open <= table_items(base.n_paths)
+                if node.size and has_few_items and base.n_paths >= TABLE_PATHS:
                     totals[_TABLES] += 1
                     mine_table(search, child, _as_masks(search, base), child.n_open)
                 else:
