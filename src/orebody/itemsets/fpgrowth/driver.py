@@ -89,10 +89,11 @@ def _grow_items(
         task = atomic_add(first(tasks.n_taken), 1)
         if task >= len(tasks.items):
             return
-        item, start = tasks.items[task], search.tape_length
+        item, start, search.n_unfolded = tasks.items[task], search.tape_length, 0
         grow(search, root_node(root), tree, item, item + 1, first(totals))
         tasks.stretches[item, 0] = search.tape_at + RECORD_BYTES * start
         tasks.stretches[item, 1] = search.tape_length - start
+        tasks.stretches[item, 2] = search.n_unfolded
         advance(flag, 1)
 
 
@@ -103,7 +104,7 @@ class _Growth(Eclat):
         self._planted, self._root, self._query, self._job = planted, root, query, job
         self._keep, self._workers = True, []
         items = np.arange(len(root.keys))[::-1].copy()
-        self._tasks = Tasks(items, np.zeros(1, np.int64), np.zeros((len(items), 2), np.int64))
+        self._tasks = Tasks(items, np.zeros(1, np.int64), np.zeros((len(items), 3), np.int64))
         self._search_with_enough_room()
         self.n_itemsets = self._so_far()
 
