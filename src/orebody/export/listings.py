@@ -55,7 +55,16 @@ def write_parquet(listing: Listing, file: BinaryIO, job: Job) -> None:
         return record_batch(columns, labels, encoded=labels.type == pa.string())
 
     schema = encode(listing.columns(slice(0))).schema
-    options = {"store_schema": False, "write_statistics": False, "write_page_checksum": True}
+    options = {
+        # Labels are packed as small codes already, so compressing them is slow and gains little.
+        "compression": {
+            name: "snappy" for name in schema.names if not pa.types.is_list(schema.field(name).type)
+        },
+        "store_schema": False,
+        "write_statistics": False,
+        "write_page_checksum": True,
+        "write_batch_size": ROWS_A_BATCH // 8,
+    }
     with pq.ParquetWriter(file, schema, **options) as writer:
         writer.add_key_value_metadata({METADATA_KEY: json.dumps(heading(listing))})
         _each_batch(listing, job, encode, writer.write_batch)

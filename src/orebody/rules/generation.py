@@ -4,6 +4,7 @@ Moving an item from a rule's antecedent to its consequent never raises its confi
 consequent is only extended by items that made confident rules beside it.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from orebody.itemsets.query import ANY_SIZE, check_results, check_room
 from orebody.runtime.flag import advance, should_stop
 from orebody.runtime.job import Job
 from orebody.runtime.kernel import kernel, step, subkernel
-from orebody.runtime.unsafe import Pointer, at, atomic_add, first
+from orebody.runtime.unsafe import Pointer, at, atomic_add, first, reference
 
 RULE_BYTES = 32
 """A rule takes 12 bytes, and the rest while rules are put in order."""
@@ -127,6 +128,7 @@ def _blank_rules(n_rules: int) -> RuleArrays:
 def _split_all(piece: _Piece, sources: Ints, n_rules: int, scratch: Ints) -> int:
     """Write the sources' rules from `n_rules` on, and return where they end."""
     tree, starts, places = piece.lattice.tree, piece.lattice.starts, first(scratch)
+    shared = reference(piece)  # Copying it into every call would take longer than the call.
     for j in range(len(sources)):
         source = node = int64(sources[j])
         size, n_places, n_barred = starts[source + 1] - starts[source], 0, 0
@@ -137,7 +139,7 @@ def _split_all(piece: _Piece, sources: Ints, n_rules: int, scratch: Ints) -> int
             n_places += piece.criteria.may_follow[piece.path[place]]
             n_barred += not piece.criteria.may_lead[piece.path[place]]
         whole = _Rule(source, 0, int64(tree.counts[source]), 0, n_barred)
-        n_rules = _move_items(piece, whole, places, n_places, at(places, n_places), n_rules)
+        n_rules = _move_items(shared, whole, places, n_places, at(places, n_places), n_rules)
         if j & 1023 == 1023:
             advance(piece.flag, 1024)
     return n_rules
@@ -145,9 +147,15 @@ def _split_all(piece: _Piece, sources: Ints, n_rules: int, scratch: Ints) -> int
 
 @subkernel
 def _move_items(
-    piece: _Piece, rule: _Rule, places: Pointer, n_places: int, scratch: Pointer, n_rules: int
+    shared: Sequence[_Piece],
+    rule: _Rule,
+    places: Pointer,
+    n_places: int,
+    scratch: Pointer,
+    n_rules: int,
 ) -> int:
     """Make the confident rules that move items, at rising places of the path, to the consequent."""
+    piece = shared[0]
     lattice, criteria, counts = piece.lattice, piece.criteria, first(piece.lattice.tree.counts)
     start, stop = first(lattice.starts)[rule.antecedent], first(lattice.starts)[rule.antecedent + 1]
     n_left = min(criteria.max_consequent - rule.n_moved, n_places)
@@ -175,7 +183,7 @@ def _move_items(
         if j + 1 < n_confident and n_left > 1:
             moved = _Rule(int64(antecedent), consequent, rule.n_rows, rule.n_moved + 1, n_barred)
             later, rest = at(confident, j + 1), at(scratch, n_confident)
-            n_rules = _move_items(piece, moved, later, n_confident - j - 1, rest, n_rules)
+            n_rules = _move_items(shared, moved, later, n_confident - j - 1, rest, n_rules)
     return n_rules
 
 

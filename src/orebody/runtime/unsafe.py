@@ -10,6 +10,7 @@ from typing import Any, Protocol
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 
 from orebody.runtime.machine import primitive
 from orebody.runtime.vectors import Vector, spread
@@ -67,6 +68,17 @@ def pointers(typer: Any, group: Any) -> Any:
         return rebuilt(context, builder, group, args[0])
 
     return retyped(group)(group), emit
+
+
+@primitive
+def reference(typer: Any, value: Any) -> Any:
+    """A pointer to a copy of any value, such as a large tuple, until the caller returns."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.data_model_manager[value].as_data(builder, args[0])
+        return cgutils.alloca_once_value(builder, data)
+
+    return types.CPointer(value)(value), emit
 
 
 @primitive
