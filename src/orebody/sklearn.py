@@ -149,7 +149,8 @@ def _checked(data: Any) -> Any:
 
 def _classes(y: Any) -> tuple[NDArray[Any], NDArray[Any], Ints]:
     """The classes as the caller has them and as a tree does, and each row's place among them."""
-    y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
+    if not (type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "biuU"):
+        y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
     labels, codes = classes_of(column_from_numpy(y, "y"), len(y))
     if (codes == NO_CODE).any():
         raise InputError("Input y contains missing values. Leave those rows out.")

@@ -46,6 +46,10 @@ class Nodes(NamedTuple):
     def subset(self, node: int) -> Ints:
         return self.subset_codes[self.subset_starts[node] : self.subset_starts[node + 1]]
 
+    def subset_columns(self) -> Ints:
+        """The column of each of `subset_codes`."""
+        return np.repeat(self.column, np.diff(self.subset_starts))
+
     def counts(self, node: int, n_classes: int) -> Longs:
         """The training rows of each class that reach a node."""
         own = slice(self.count_starts[node], self.count_starts[self.end[node]])

@@ -31,10 +31,7 @@ class Intake:
     def routed_nodes(self) -> Nodes:
         """The tree's nodes, with the codes that `fitted` gives to labels."""
         nodes = self._model.nodes
-        codes, owners = (
-            nodes.subset_codes.copy(),
-            np.repeat(nodes.column, np.diff(nodes.subset_starts)),
-        )
+        codes, owners = nodes.subset_codes.copy(), nodes.subset_columns()
         for which, feature in enumerate(self._model.features):
             if feature.labels is not None and _takes_numbers(feature):
                 codes[owners == which] = feature.labels[codes[owners == which]]
@@ -54,11 +51,10 @@ class Intake:
     def read(self, source: Any, options: dict[str, Any], also: list[str] | None) -> Table:
         """Read a source with the types that the tree was grown on.
 
-        Unless `also` is None, only the tested columns of a frame are converted, and those.
+        Unless `also` is None, a frame has only those columns and the tested ones converted.
         """
-        if isinstance(source, Table) or (
-            isinstance(source, np.ndarray) and source.dtype.kind == "f"
-        ):
+        is_numbers = isinstance(source, np.ndarray) and source.dtype.kind in "biuf"
+        if is_numbers or isinstance(source, Table):
             return read_table(source, **options)
         names = getattr(source, "columns", ()) if hasattr(source, "dtypes") else ()
         if also is not None and options.keys() <= {"threads", "progress"}:
@@ -92,9 +88,8 @@ class Intake:
         tested = [feature.name for feature in model.features]
         found = match_columns(tested, table.columns)
         grown_on = set(model.columns)  # "A_1" may stand for "a1", unless it is a column of its own.
-        if absent := [
-            n for n in tested if n not in found or (found[n] != n and found[n] in grown_on)
-        ]:
+        found = {name: own for name, own in found.items() if own == name or own not in grown_on}
+        if absent := [name for name in tested if name not in found]:
             hint = did_you_mean(absent[0], [name for name in table.columns if name not in grown_on])
             if table.reading.header is False:
                 hint = " The file has no header, so name its columns with `names=`."
@@ -117,9 +112,8 @@ def _fitted(feature: Feature, column: Column, n_rows: int) -> Column:
         return column
     if feature.labels is not None:
         column, labels = as_category(column, n_rows), feature.labels
-        codes = np.r_[
-            labels if _takes_numbers(feature) else np.arange(len(labels)), _UNSEEN, np.nan
-        ]
+        codes = labels if _takes_numbers(feature) else np.arange(len(labels))
+        codes = np.append(codes, [_UNSEEN, np.nan])
         return Column("number", codes[recoding(column, labels)].take(column.values))
     if column.kind == feature.kind:
         return column

@@ -110,7 +110,7 @@ def _with_features(
     """Describe the tested columns, and number only the labels that a subset names."""
     nodes, used = with_used_columns(nodes)
     table, features = examples.table, []
-    codes, owners = nodes.subset_codes, np.repeat(nodes.column, np.diff(nodes.subset_starts))
+    codes, owners = nodes.subset_codes, nodes.subset_columns()
     for which, position in enumerate(used):
         place = int(examples.positions[position])
         column, labels = table.column(place), None
@@ -141,6 +141,6 @@ def _why_one_leaf(model: Model, leaves_grown: int, rows: int) -> str:
         remedies.append('`class_weight="balanced"` with `prune="pessimistic"`, if a class is rare')
     return (
         f"{opening}: it grew to {leaves_grown:,} leaves, but {settings['prune']} pruning found "
-        f"that on {counted(rows, 'row')} no test did better than chance would. "
+        f"that on {counted(rows, 'row')} no test does clearly better than none. "
         f"Try more rows or other columns; or {'; or '.join(remedies)}."
     )

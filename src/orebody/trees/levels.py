@@ -79,7 +79,9 @@ class Growth:
             shoots = self._split(level) if level else []
             self.n_levels += bool(level)
         small.sort(key=lambda shoot: -shoot.rows)
-        self.n_subtrees, drafts = len(small), self._job.map(self._finish, small)
+        cells = self._store.n_entries + self._schema.counted.codes.size
+        most_steps = cells * min(self._schema.n_rows, self._rules.max_depth)
+        self.n_subtrees, drafts = len(small), self._job.map(self._finish, small, steps=most_steps)
         subtrees = [(shoot.number, draft) for shoot, draft in zip(small, drafts, strict=True)]
         return graft(self._pieces + subtrees)
 
@@ -103,7 +105,9 @@ class Growth:
         self, task: Callable[[Shoot, int], Result], shoots: list[Shoot]
     ) -> list[tuple[Result, ...]]:
         """Do a step for some nodes, with one task a slice. Return each node's results by slice."""
-        parts = range(self._store.n_slices if shoots else 0)
+        if not shoots:
+            return []
+        parts = range(self._store.n_slices)
         results = self._job.map(lambda part: [task(shoot, part) for shoot in shoots], parts)
         return list(zip(*results, strict=True))
 

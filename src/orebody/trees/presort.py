@@ -55,7 +55,7 @@ def presort(
         sizes.append(COPIES * (batch.entries.nbytes + batch.codes.nbytes) + matrices)
         return batch
 
-    encoded = job.map(encode_within_budget, spans)
+    encoded = job.map(encode_within_budget, spans, steps=int(cells.length.sum()) + n_columns)
     _check_memory(sum(sizes), resources)
 
     is_category = cells.storage == CODE

@@ -130,7 +130,7 @@ class Router:
         n_tasks = resources.threads * (steps // (resources.threads * STEPS_PER_TASK) + 1)
         spans = pairwise(n_rows * task // n_tasks for task in range(n_tasks + 1))
         with Job(resources, "Predicting") as job:
-            job.map(lambda span: route(*span), spans)
+            job.map(lambda span: route(*span), spans, steps=steps)
         return None
 
     def _walk(self, grid: Grid, begin: int, leaves: Ints) -> None:

@@ -66,8 +66,9 @@ def grow(
         )
         n_entries = sum(len(batch.entries) for batch in batches)
         n_slices, subtree_rows = slicing or _plan(schema, n_entries, job.threads)
-        runs = job.map(partial(deal, schema.packing, batches, n_slices), range(n_slices))
-        del batches
+        dealing = partial(deal, schema.packing, batches, n_slices)
+        runs = job.map(dealing, range(n_slices), steps=n_entries)
+        del batches, dealing
         growth = Growth(schema, rules, ListStore(schema, runs), subtree_rows, job)
         draft = growth.grow(np.bincount(examples.y, minlength=examples.n_classes))
     stats = {

@@ -37,7 +37,7 @@ class Routes(NamedTuple):
     threshold: Floats
     """For a subset, minus infinity: a value goes right unless it is a member."""
     likely: Floats
-    """[stop, 2]: values strictly between these go on to the next stop. NaN for none."""
+    """[stop, 2]: a value goes on to the next stop if, times the first, it is below the second."""
     node: Ints
     """The number that each stop has in the tree."""
 
@@ -82,8 +82,8 @@ def lay_routes(
     links[own] = np.c_[left, right, if_missing, nodes.column[tests]]
     likely = np.full((n, 2), np.nan)
     lefts, rights = own[(left < right) & ~is_subset], own[(right < left) & ~is_subset]
-    likely[lefts, 0], likely[lefts, 1] = -np.inf, threshold[lefts]
-    likely[rights, 0], likely[rights, 1] = threshold[rights], np.inf
+    likely[lefts, 0], likely[lefts, 1] = 1, threshold[lefts]
+    likely[rights, 0], likely[rights, 1] = -1, -threshold[rights]
 
     members, owners = np.zeros(n, np.int64), np.repeat(stop, np.diff(nodes.subset_starts))
     np.bitwise_or.at(members, owners, 1 << nodes.subset_codes.clip(max=63).astype(np.int64))
@@ -138,7 +138,7 @@ def walk_alone(routes: Routes, subsets: Any, grid: Grid, begin: int, leaves: Int
             while True:
                 value = _cell(routes, grid.like, addresses, offset, stop)[0]
                 prefetch(_cell(routes, grid.like, addresses, offset + grid.stride, stop))
-                if not routes.likely[2 * stop] < value < routes.likely[2 * stop + 1]:
+                if not value * routes.likely[2 * stop] < routes.likely[2 * stop + 1]:
                     break
                 stop += 1
             stop = _next_stop(routes, subsets, stop, value)
