@@ -1,4 +1,4 @@
-"""Partition (Savasere, Omiecinski and Navathe, 1995): figure 7 of the survey.
+"""Partition (Savasere, Omiecinski and Navathe, 1995).
 
 An itemset that is frequent in the whole is frequent in at least one part. So phase I mines each
 part at its share of the minimum count, and phase II counts the union of what they found.

@@ -1,4 +1,4 @@
-"""Direct Hashing and Pruning (Park, Chen and Yu, 1995): figure 3 of the survey.
+"""Direct Hashing and Pruning (Park, Chen and Yu, 1995).
 
 It is Apriori with a hash filter on the candidates, and with baskets that shrink at each level.
 Hashing and trimming both visit subsets of every basket, of which a long basket has too many. Each

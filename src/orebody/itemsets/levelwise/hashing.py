@@ -1,4 +1,4 @@
-"""DHP's hash tables: their filter (figure 4 of the survey), and the second trimming (figure 6).
+"""DHP's hash tables: the filter of GenCandidate, and MakeHashT with its second trimming.
 
 Each itemset of one size in each basket adds to a bucket. An itemset's count is no more than its
 bucket's, so only those in *large* buckets, which reach the minimum count, can be frequent. An

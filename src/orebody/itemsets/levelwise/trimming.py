@@ -1,4 +1,4 @@
-"""DHP's first trimming, and the pruning of baskets: figure 5 of the survey.
+"""DHP's first trimming, and the pruning of baskets: the second half of the paper's CountSupport.
 
 An item of a frequent itemset of k + 1 is in k of its subsets, which are all candidates. So an item
 stays in a basket only if it is in k of the candidates that the basket holds, and the basket stays
