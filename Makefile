@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 .PHONY: demo test lint bench
 
 demo: $(VENV)/has-orebody
-	$(BIN)/orebody rules examples/bakery.csv --min-support 5% --min-confidence 70%
+	$(BIN)/orebody rules examples/bakery.csv --min-support 5% --min-confidence 80% --format table
 
 test: $(VENV)/has-dev
 	$(BIN)/pytest
