@@ -99,3 +99,9 @@ def test_labels_that_match_no_class_are_pointed_out(command, risks):
     )
     assert [row["prediction"] for row in rows_of(done.stdout)] == ["high", "low"]
     assert "match none of the tree's classes" in done.stderr
+
+
+def test_a_label_that_the_terminal_cannot_show_is_spelled_out(command):
+    rows, options = "town,y\nKöln,a\nBonn,b\nBonn,b\n", ("--target", "y", "--prune", "none")
+    done = command("tree", "-", *options, stdin=rows, PYTHONIOENCODING="ascii")
+    assert done.stdout.startswith(r"town in {K\xf6ln} -> a")

@@ -209,3 +209,16 @@ def test_a_table_past_the_memory_budget_is_refused():
             np.arange(20_000) % 2,
             memory="2MB",
         )
+
+
+def test_ctrl_c_stops_growth_that_would_take_many_minutes(python):
+    """The interpreter cannot exit until the kernel's thread has returned."""
+    script = (
+        "import signal, numpy as np, orebody\n"
+        "x, y = np.arange(2e6)[:, None], np.arange(2_000_000) % 2\n"
+        "orebody.grow_tree(x[:9], target=y[:9], prune=None)\n"
+        "signal.signal(signal.SIGALRM, signal.default_int_handler)\n"
+        "signal.setitimer(signal.ITIMER_REAL, 0.5)\n"
+        "orebody.grow_tree(x, target=y, threads=1)"
+    )
+    assert python("-c", script).stderr.endswith("KeyboardInterrupt\n")

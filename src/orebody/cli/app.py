@@ -1,5 +1,6 @@
 """The command's entry point: its subcommands, and how it ends."""
 
+import io
 import logging
 import os
 import signal
@@ -53,6 +54,8 @@ def main() -> None:
     """Run the command. Bad input ends in a message and status 2, never a traceback."""
     # Being told to end must clean up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("orebody")
     log.setLevel(logging.INFO)
     log.addHandler(Notices())
