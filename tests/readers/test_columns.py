@@ -9,7 +9,12 @@ from scipy import sparse
 from orebody import InputError
 from orebody.data.reading import Reading
 from orebody.data.table import NO_INTEGER
-from orebody.readers.columns import column_from_arrow, table_from_arrow, table_from_matrix
+from orebody.readers.columns import column_from_arrow, table_from_columns, table_from_matrix
+
+
+def table_of(arrow, **options):
+    columns = {name: column_from_arrow(arrow[name], name) for name in arrow.column_names}
+    return table_from_columns(columns, len(arrow), Reading(), **options)
 
 
 def labels_of(column):
@@ -53,7 +58,7 @@ def test_chunks_may_have_dictionaries_of_their_own():
 
 def test_numbers_named_as_categorical_become_labels():
     arrow = pa.table({"Zip": [9.0, None, 2.0], "dose": [0.5, 0.25, 0.5], "far": [10**12, 1, 1]})
-    table = table_from_arrow(arrow, Reading(), categorical=["zip", 1, "far"])
+    table = table_of(arrow, categorical=["zip", 1, "far"])
     assert [labels_of(table.column(j)) for j in range(3)] == list(arrow.to_pydict().values())
     assert table.column("Zip").labels.dtype == np.int64
 
@@ -94,14 +99,18 @@ def test_an_object_matrix_is_typed_by_column():
         (pa.table({"tags": [[1], [2]]}), 'column "tags" holds list'),
         (pa.table({"id": pa.array([2**63], pa.uint64())}), "holds 9223372036854775808"),
         (pa.table({"id": [-(2**63)]}), "holds -9223372036854775808"),
-        (pa.table([[1], [2]], names=["a", "a"]), 'Two columns are named "a"'),
     ],
 )
 def test_a_column_that_cannot_be_held_is_named(arrow, message):
     with pytest.raises(InputError, match=message):
-        table_from_arrow(arrow, Reading())
+        table_of(arrow)
 
 
 def test_an_unknown_column_names_the_nearest():
     with pytest.raises(InputError, match='Did you mean "income"'):
-        table_from_arrow(pa.table({"income": [1]}), Reading()).column("incme")
+        table_of(pa.table({"income": [1]})).column("incme")
+
+
+def test_two_columns_of_a_matrix_may_not_share_a_name():
+    with pytest.raises(InputError, match='Two columns are named "a"'):
+        table_from_matrix(np.eye(2), Reading(), names=["a", "a"])

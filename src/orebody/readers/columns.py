@@ -22,14 +22,6 @@ Chosen = Collection[str | int] | str | None
 _DAY_UNITS = ("Y", "M", "W", "D")
 
 
-def table_from_arrow(arrow: Any, reading: Reading, categorical: Chosen = None) -> Table:
-    """The table of a `pyarrow.Table`. Text and dictionary columns become categories."""
-    names = _distinct(arrow.column_names)
-    cells = zip(names, arrow.columns, strict=True)
-    columns = {name: column_from_arrow(array, name) for name, array in cells}
-    return table_from_columns(columns, arrow.num_rows, reading, categorical)
-
-
 def table_from_columns(
     columns: Mapping[str, Column], n_rows: int, reading: Reading, categorical: Chosen = None
 ) -> Table:
