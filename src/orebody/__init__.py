@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from orebody import synthetic as synthetic
+    from orebody.api.best_rules import best_rules as best_rules
     from orebody.api.itemsets import count_itemsets as count_itemsets
     from orebody.api.itemsets import mine_itemsets as mine_itemsets
     from orebody.api.load import load as load
@@ -39,6 +40,7 @@ _HOMES = {
     "Rules": "results.rules",
     "Table": "data.table",
     "Tree": "results.tree",
+    "best_rules": "api.best_rules",
     "count_itemsets": "api.itemsets",
     "grow_tree": "api.trees",
     "load": "api.load",

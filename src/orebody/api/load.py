@@ -92,6 +92,6 @@ def _patterns(file: Path, heading: Any, is_parquet: bool, baskets: Any) -> "Item
     noun = heading["format"].removeprefix("orebody.")
     table = saved.parquet_rows(file) if is_parquet else saved.json_rows(heading[noun])
     contents = saved.rebuild(noun, heading, table)
-    return (
-        restore_rules(contents) if noun == "rules" else restore_itemsets(contents, heading, baskets)
-    )
+    if noun == "rules":
+        return restore_rules(contents, heading)
+    return restore_itemsets(contents, heading, baskets)

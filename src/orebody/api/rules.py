@@ -18,8 +18,8 @@ from orebody.api.questions import (
     why_no_itemsets,
     with_items,
 )
-from orebody.data.baskets import Baskets
-from orebody.data.errors import InputError, LimitError
+from orebody.data.baskets import Baskets, Vocabulary
+from orebody.data.errors import InputError, LimitError, whole_number
 from orebody.data.labels import Items, codes_of
 from orebody.data.text import counted
 from orebody.itemsets import mining
@@ -31,6 +31,7 @@ from orebody.results.itemsets import Itemsets
 from orebody.results.rules import Rules
 from orebody.rules.completion import generate_by_asking
 from orebody.rules.generation import RuleQuery, generate
+from orebody.rules.significance import Multiplicity
 from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
 
@@ -79,35 +80,50 @@ def mine_rules(
     from_itemsets = isinstance(baskets, Itemsets)
     if not from_itemsets or min_support is not None or min_count is not None:
         check_threshold(min_support=min_support, min_count=min_count)
-    if min_lift is not None and not (isinstance(min_lift, Real) and min_lift >= 0):
-        raise InputError(f"min_lift must be a number, 0 or more, not {min_lift!r}.")
-    shape = shape_of("all", "auto", 1, max_size, None, max_results)
+    query = rule_query(min_confidence, min_lift, max_consequent, max_results)
+    shape = shape_of("all", "auto", 1, max_size, None, None)
     resources = Resources(threads, memory, device, progress)
-    query = RuleQuery(
-        share("min_confidence", min_confidence, may_be_zero=True),
-        float(min_lift or 0),
-        optional_count("max_consequent", max_consequent),
-        max_results=shape.max_results,
-    )
     source: Any = (
         baskets if from_itemsets else read_baskets(baskets, threads=threads, progress=progress)
     )
     labels = source._family.labels if from_itemsets else source.items
-    query = replace(
-        query,
-        antecedent=None if antecedent is None else codes_of(labels, antecedent),
-        consequent=None if consequent is None else codes_of(labels, consequent),
-    )
+    query = with_sides(query, labels, antecedent, consequent)
     least = threshold(min_support, min_count, source.n_baskets if from_itemsets else len(source))
     if from_itemsets:
         given = min_support is not None or min_count is not None
         itemsets = _among(source, least if given else source.min_count, shape.max_size, exclude)
     else:
-        wanted = with_items(
-            replace(shape, min_count=least, max_results=None), source, None, exclude
-        )
+        wanted = with_items(replace(shape, min_count=least), source, None, exclude)
         itemsets = _itemsets_for(source, wanted, query, resources)
     return _rules_of(itemsets, query, resources)
+
+
+def rule_query(
+    min_confidence: float,
+    min_lift: float | None,
+    max_consequent: int | None,
+    max_results: int | None,
+) -> RuleQuery:
+    """The parts of a query that do not depend on the baskets."""
+    if min_lift is not None and not (isinstance(min_lift, Real) and min_lift >= 0):
+        raise InputError(f"min_lift must be a number, 0 or more, not {min_lift!r}.")
+    return RuleQuery(
+        share("min_confidence", min_confidence, may_be_zero=True),
+        float(min_lift or 0),
+        optional_count("max_consequent", max_consequent),
+        max_results=None if max_results is None else whole_number("max_results", max_results, 0),
+    )
+
+
+def with_sides(
+    query: RuleQuery, labels: Vocabulary, antecedent: Items | None, consequent: Items | None
+) -> RuleQuery:
+    """The query with the items that each side may hold, as codes."""
+    return replace(
+        query,
+        antecedent=None if antecedent is None else codes_of(labels, antecedent),
+        consequent=None if consequent is None else codes_of(labels, consequent),
+    )
 
 
 def _among(itemsets: Itemsets, min_count: int, max_size: int, exclude: Items | None) -> Itemsets:
@@ -163,7 +179,8 @@ def _rules_of(itemsets: Itemsets, query: RuleQuery, resources: Resources) -> Rul
             f"{error} Raise the support or `min_confidence=`, or set {options}."
         ) from None
     stats = itemsets.stats | {"itemsets": len(itemsets)}
-    rules = Rules(Family(tree, family.codes, family.labels), arrays, resources, stats)
+    tests = Multiplicity(None if family.baskets is None else len(family.labels))
+    rules = Rules(Family(tree, family.codes, family.labels), arrays, resources, stats, tests=tests)
     if not len(rules):
         rules.notes = noted(_why_no_rules(itemsets))
     return rules

@@ -66,7 +66,7 @@ class Threshold(Options):
 
     def keywords(self) -> dict[str, Any]:
         given = {name: value for name, value in super().keywords().items() if value != []}
-        for option in given.keys() & {"min_support", "min_confidence"}:
+        for option in given.keys() & {"min_support", "min_confidence", "alpha"}:
             given[option] = parse_share(option, given[option])
         return given
 
@@ -88,8 +88,17 @@ class ItemsetOptions(Threshold):
 
 @dataclass
 class RuleOptions(Threshold):
+    max_size: Annotated[
+        int | None, _number("The most items in a rule. [default: 4 for best rules, else any]")
+    ] = None
+    top: Annotated[int | None, _number("How many best rules to give. [default: 100]")] = None
+    alpha: Annotated[
+        str | None,
+        Option(metavar="SHARE", help="The risk that any best rule is by chance. [default: 5%]"),
+    ] = None
     min_confidence: Annotated[
-        str | None, Option(metavar="SHARE", help="The least confidence. [default: 50%]")
+        str | None,
+        Option(metavar="SHARE", help="The least confidence. [default: 50%; none for best rules]"),
     ] = None
     min_lift: Annotated[float | None, Option(metavar="X", help="The least lift.")] = None
     max_consequent: Annotated[int | None, _number("The most items on a rule's right.")] = None
@@ -109,7 +118,8 @@ class Showing(Options):
         ),
     ] = None
     sort: Annotated[
-        str | None, Option(metavar="MEASURE", help="Put the highest of this measure first.")
+        str | None,
+        Option(metavar="MEASURE", help="Put the highest of this measure, or the lowest p, first."),
     ] = None
     stats: Annotated[bool, Option("--stats", help="Show what the algorithm did.")] = False
 
@@ -163,13 +173,25 @@ def rules(
     reading: FileOptions,
     resources: ResourceOptions,
 ) -> None:
-    """Find rules such as: baskets with bread and jam also have butter."""
+    """Find rules such as: baskets with bread and jam also have butter.
+
+    With no threshold it gives the best rules: the most informative of those that neither chance
+    nor a shorter rule explains. With --min-support or --min-count it gives every rule that meets
+    the thresholds, unless --top or --alpha asks for the best of them.
+    """
     from orebody.api.questions import check_threshold
 
     options = wanted.keywords() | resources.keywords()
-    check_threshold(min_support=options.get("min_support"), min_count=options.get("min_count"))
+    thresholds = {name: options.get(name) for name in ("min_support", "min_count")}
+    if has_threshold := bool(options.keys() & thresholds):
+        check_threshold(**thresholds)
     showing.check(file)
-    _show(orebody.mine_rules(_read(file, resources, layout, table, reading), **options), showing)
+    is_best = not has_threshold or options.keys() & {"top", "alpha"}
+    find = orebody.best_rules if is_best else orebody.mine_rules
+    found = find(_read(file, resources, layout, table, reading), **options)
+    _show(found, showing)
+    if len(found):  # The library has already warned of an empty result.
+        say(*found.notes)
 
 
 def _read(file: str, resources: ResourceOptions, *groups: Options) -> "Baskets":

@@ -55,14 +55,17 @@ def rebuild(noun: str, heading: dict[str, Any], table: Any) -> Saved:
     require(type(n_baskets) is int and 0 <= n_baskets <= MOST_BASKETS, "the number of baskets")
     require(heading["rows"] == len(table), "the number of rows")
     sets = [_ranks(table, name, by_rank) for name in SET_COUNTS[noun]]
+    limits = int(noun == "itemsets"), n_baskets  # Rules may have been counted in other baskets.
     set_counts = np.concatenate(
-        [_counts(table, name, n_baskets) for name in SET_COUNTS[noun].values()]
+        [_counts(table, name, *limits) for name in SET_COUNTS[noun].values()]
     )
     tree, nodes = tree_of_sets(stacked(sets))
     tree.counts[0], tree.counts[nodes] = n_baskets, set_counts
-    counts = _counts(table, "count", n_baskets)
+    counts = _counts(table, "count", *limits)
     require((tree.counts[nodes] == set_counts).all(), "a count")
-    require((counts <= set_counts.reshape(len(sets), -1)).all(), "a count")
+    by_side = set_counts.reshape(len(sets), -1)
+    require((counts <= by_side).all(), "a count")
+    require((by_side.sum(axis=0, dtype=np.int64) - counts <= n_baskets).all(), "a count")
     labels = tuple(sorted(by_rank))
     code_of = {label: code for code, label in enumerate(labels)}
     codes = np.array([code_of[label] for label in by_rank], np.int32)
@@ -74,9 +77,9 @@ def require(holds: object, what: str) -> None:
         raise ValueError(f"{what} is wrong")
 
 
-def _counts(table: Any, name: str, n_baskets: int) -> Ints:
+def _counts(table: Any, name: str, least: int, most: int) -> Ints:
     counts = table[name].to_numpy() if len(table) else np.zeros(0, np.int64)
-    require(counts.dtype.kind == "i" and ((counts > 0) & (counts <= n_baskets)).all(), "a count")
+    require(counts.dtype.kind == "i" and ((counts >= least) & (counts <= most)).all(), "a count")
     return counts.astype(np.int32)
 
 

@@ -15,6 +15,7 @@ from orebody.readers.saved import Saved, require
 from orebody.results.itemsets import Itemsets
 from orebody.results.rules import Rules
 from orebody.rules.generation import RuleArrays
+from orebody.rules.significance import Multiplicity
 from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
 
@@ -30,10 +31,13 @@ def restore_itemsets(saved: Saved, heading: dict[str, Any], baskets: Any) -> Ite
     return itemsets._with_rows(saved.nodes[0])
 
 
-def restore_rules(saved: Saved) -> Rules:
+def restore_rules(saved: Saved, heading: dict[str, Any]) -> Rules:
+    tests, notes = Multiplicity(**heading["tests"]), tuple(heading["notes"])
+    require(all(n is None or (type(n) is int and n >= 0) for n in tests), "the heading")
+    require(all(type(note) is str for note in notes), "the heading")
     arrays = RuleArrays(saved.nodes[0], saved.nodes[1], saved.counts)
-    rules = Rules(Family(saved.tree, saved.codes, saved.labels), arrays, Resources(), {})
-    return rules._with_rows(np.arange(len(rules), dtype=np.int32))
+    family = Family(saved.tree, saved.codes, saved.labels)
+    return Rules(family, arrays, Resources(), {}, notes, tests=tests)._as_made()
 
 
 def _with_baskets(family: Family, baskets: Baskets) -> Family:

@@ -1,4 +1,4 @@
-"""The result of `mine_rules`."""
+"""The result of `mine_rules` and `best_rules`."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, Self
@@ -6,17 +6,19 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from orebody.data.arrays import Ints
+from orebody.data.arrays import Floats, Ints
 from orebody.data.baskets import Label
 from orebody.data.labels import Items, codes_of
 from orebody.data.ordering import stable_order
 from orebody.itemsets.family import Family
+from orebody.itemsets.prefix_trees import node_sizes
 from orebody.results.patterns import Patterns
 from orebody.rules.generation import RuleArrays
-from orebody.rules.measures import MEASURES, Counts
+from orebody.rules.measures import COUNTS, MEASURES, Counts, log_fisher_p, measure
+from orebody.rules.significance import Multiplicity
 from orebody.runtime.resources import Resources
 
-COUNTS = ("count", "antecedent_count", "consequent_count")
+LOWEST_IS_BEST = ("fisher_p", "fisher_p_greater", "adjusted_p")
 
 
 class Rule(NamedTuple):
@@ -34,9 +36,13 @@ class Rule(NamedTuple):
 
 
 class Rules(Patterns[Rule]):
-    """Association rules: the most confident first, then the most frequent."""
+    """Association rules.
 
-    _NOUN, _RECORD, _MEASURES = "rules", Rule, (*COUNTS, *MEASURES)
+    From `mine_rules` the most confident come first, then the most frequent. From `best_rules` the
+    most informative do.
+    """
+
+    _NOUN, _RECORD, _MEASURES = "rules", Rule, (*COUNTS, *MEASURES, "adjusted_p")
 
     def __init__(
         self,
@@ -45,9 +51,22 @@ class Rules(Patterns[Rule]):
         resources: Resources,
         stats: dict[str, Any],
         notes: tuple[str, ...] = (),
+        *,
+        tests: Multiplicity,
     ) -> None:
         super().__init__(family, len(arrays.counts), resources, stats, notes)
-        self._arrays = arrays
+        self._arrays, self._tests = arrays, tests
+
+    def sort(self, by: str | Iterable[str] = "count", *, descending: bool | None = None) -> Self:
+        """The rules by one measure or several: p-values from the lowest, the rest from the highest.
+
+        Ties keep their order, and undefined values go last.
+        """
+        rules = self
+        for name in reversed([by] if isinstance(by, str) else list(by)):
+            falling = name not in LOWEST_IS_BEST if descending is None else descending
+            rules = super(Rules, rules).sort(name, descending=falling)
+        return rules
 
     def filter(  # type: ignore[override]
         self,
@@ -87,13 +106,24 @@ class Rules(Patterns[Rule]):
         arrays = self._arrays
         return {"antecedent": arrays.antecedents[rows], "consequent": arrays.consequents[rows]}
 
-    def _numbers(self, rows: Ints, names: Iterable[str]) -> Iterator[NDArray[Any]]:
+    def _as_made(self) -> Self:
+        """The rules in the order of their arrays."""
+        return self._with_rows(np.arange(len(self), dtype=np.int32))
+
+    def _counts(self, rows: Ints) -> Counts:
         sides = (self._family.tree.counts[nodes] for nodes in self._nodes(rows).values())
         both, x, y = (counts.astype(float) for counts in (self._arrays.counts[rows], *sides))
-        counts = Counts(both, x, y, float(self.n_baskets))
+        return Counts(both, x, y, float(self.n_baskets))
+
+    def _numbers(self, rows: Ints, names: Iterable[str]) -> Iterator[NDArray[Any]]:
+        counts = self._counts(rows)
         for name in names:
-            yield (
-                (both, x, y)[COUNTS.index(name)].astype(np.int64)
-                if name in COUNTS
-                else MEASURES[name](counts)
-            )
+            yield self._adjusted_p(rows, counts) if name == "adjusted_p" else measure(name, counts)
+
+    def _adjusted_p(self, rows: Ints, counts: Counts) -> Floats:
+        sizes = node_sizes(self._family.tree)
+        log_factors = self._tests.log_factors(*(sizes[side] for side in self._nodes(rows).values()))
+        return np.exp(np.minimum(log_fisher_p(counts) + log_factors, 0))
+
+    def _facts(self) -> dict[str, Any]:
+        return super()._facts() | {"tests": self._tests._asdict(), "notes": list(self.notes)}

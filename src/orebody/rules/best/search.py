@@ -1,0 +1,221 @@
+"""The driver: it runs each size of rule in pieces on the job's threads."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from orebody.data.arrays import Ints, Longs
+from orebody.data.baskets import Baskets, Rows, stacked
+from orebody.data.prefix_tree import PrefixTree
+from orebody.itemsets.prefix_trees import tree_of_sets
+from orebody.itemsets.query import check_room
+from orebody.itemsets.ranking import Ranking, rank_items, take_census
+from orebody.rules.best.board import NO_ITEM, BestQuery, Board, allowed, first_of_each
+from orebody.rules.best.extension import Counter, extend
+from orebody.rules.best.index import bitmaps_of, index_of
+from orebody.rules.best.pairs import TOGETHER, graph_of, search_pairs
+from orebody.rules.best.soundness import (
+    BOTH,
+    NEVER,
+    SCORE,
+    X_COUNT,
+    Found,
+    Level,
+    X,
+    Y,
+    least_significant_count,
+    level_of,
+)
+from orebody.rules.best.triples import scratch_for, search_triples
+from orebody.rules.generation import RuleArrays
+from orebody.runtime.job import Job
+
+FIRST_ROOM = 1 << 14
+"""The rows that a piece may find before it has to start again with more room."""
+
+MOST_PIECES = 256
+_PIECE_STEPS = 200_000
+_BYTES_A_CELL = 32
+"""A cell takes 8 bytes, and the rest while its table is sorted."""
+
+
+class Best(NamedTuple):
+    """The rules in order, over a tree whose rank r is the item `codes[r]`."""
+
+    tree: PrefixTree
+    codes: Ints
+    arrays: RuleArrays
+    n_items: int  # in some baskets but not all
+    could_pass: bool  # whether any count at all could be significant in so few baskets
+    stats: dict[str, Any]
+
+
+def find_best(baskets: Baskets, query: BestQuery, job: Job) -> Best:
+    """The best sound rules, one for each itemset."""
+    counts = take_census(baskets.rows, len(baskets.items), job).counts
+    counts[list(query.exclude)] = 0
+    counts[counts == len(baskets)] = 0
+    ranking = rank_items(counts, 1)
+    rules, could_pass, levels = np.zeros((0, X + 1), np.int64), False, []
+    if ranking.n_items > 1:
+        search = _Search(baskets, ranking, query, job)
+        rules, could_pass, levels = search.run(), search.could_pass, search.levels
+    tree, arrays = _as_tree(rules, ranking, len(baskets))
+    stats = {"items": ranking.n_items, "levels": levels}
+    return Best(tree, ranking.codes, arrays, ranking.n_items, could_pass, stats)
+
+
+def _as_tree(rules: Longs, ranking: Ranking, n_baskets: int) -> tuple[PrefixTree, RuleArrays]:
+    left = np.sort(np.where(rules[:, X:] == NO_ITEM, NO_ITEM, ranking.ranks[rules[:, X:]]))
+    right, held = ranking.ranks[rules[:, Y]], left != NO_ITEM
+    antecedents = Rows(np.append(0, np.cumsum(held.sum(axis=1))), left[held])
+    tree, nodes = tree_of_sets(stacked([antecedents, Rows(np.arange(len(rules) + 1), right)]))
+    tree.counts[0] = n_baskets
+    tree.counts[nodes] = np.concatenate([rules[:, X_COUNT], ranking.counts[right]])
+    both = rules[:, BOTH].astype(np.int32)
+    return tree, RuleArrays(nodes[: len(rules)], nodes[len(rules) :], both)
+
+
+class _Search:
+    def __init__(self, baskets: Baskets, ranking: Ranking, query: BestQuery, job: Job) -> None:
+        self._query, self._job, self._n_items = query, job, ranking.n_items
+        self._index = index_of(baskets.rows, ranking, job)
+        self._board = Board(query, ranking, len(baskets))
+        self._may_lead = allowed(ranking, query.rules.antecedent)
+        self._max_size = min(query.max_size, int(np.diff(self._index.rows.starts).max()))
+        self.could_pass = least_significant_count(self._level(2), len(baskets)) != NEVER
+        self.levels: list[dict[str, Any]] = []
+
+    def run(self) -> Longs:
+        pairs = self._pairs()
+        seeds = self._triples(pairs) if len(pairs) else pairs
+        if len(seeds):
+            least, room = self._board.bar.least, self._job.resources.memory // 4
+            graph = graph_of(pairs[pairs[:, TOGETHER] >= least], self._n_items, both_ways=True)
+            counter = Counter(self._index, bitmaps_of(self._index, least, room, self._job), graph)
+            while len(seeds):
+                seeds = self._extensions(counter, seeds)
+        return self._board.best()
+
+    def _pairs(self) -> Longs:
+        """Offer the rules of two items, and return the pairs that a longer rule may hold."""
+        level, index = self._begin(2), self._index
+
+        def search(items: Longs) -> Longs:
+            tallies = np.zeros(self._n_items, np.int32)
+            return self._collect(
+                lambda rules, pairs: search_pairs(
+                    index, items, level, self._board.bar, tallies, rules, pairs, self._job.flag
+                ),
+                X + 1,
+                TOGETHER + 1,
+            )
+
+        return self._in_pieces(search, np.arange(self._n_items), 2, 8 * len(index.rows.codes))
+
+    def _triples(self, pairs: Longs) -> Longs:
+        """Offer the rules of three items, and return the seeds among them."""
+        level, index = self._begin(3), self._index
+        graph = graph_of(pairs[pairs[:, TOGETHER] >= self._board.bar.least], self._n_items)
+        n_partners = np.diff(graph.partners.starts)
+
+        def search(anchors: Longs) -> Longs:
+            scratch = scratch_for(index, graph, anchors)
+            found = self._collect(
+                lambda rules: search_triples(
+                    index, graph, anchors, level, self._board.bar, scratch, rules, self._job.flag
+                ),
+                X + 2,
+            )
+            return self._seeds(found, level)
+
+        steps = 8 * len(index.rows.codes) + int(np.square(n_partners, dtype=float).sum())
+        anchors = np.flatnonzero(n_partners > 1)
+        return self._in_pieces(search, anchors, 3, steps)
+
+    def _extensions(self, counter: Counter, seeds: Longs) -> Longs:
+        """Offer the rules with one item more than the seeds, and return the seeds among them."""
+        size = seeds.shape[1] - Y + 1
+        level = self._begin(size)
+        seeds[:, X:].sort()
+        seeds = seeds[first_of_each(seeds[:, Y:])]
+        seeds = seeds[np.argsort(-seeds[:, SCORE])]  # The best raise the bar soonest.
+
+        def search(some: Longs) -> Longs:
+            items = np.empty(2 * size, np.int64)
+            found = self._collect(
+                lambda rules: extend(
+                    counter, some, level, self._board.bar, items, rules, self._job.flag
+                ),
+                Y + size,
+            )
+            return self._seeds(found, level)
+
+        n_tries = int(np.diff(counter.graph.partners.starts)[seeds[:, Y]].sum())
+        return self._in_pieces(search, seeds, size, n_tries * (20 + counter.bitmaps.width // 8))
+
+    def _level(self, size: int) -> Level:
+        is_last, n_baskets = size >= self._max_size, self._index.n_baskets
+        return level_of(
+            size - 1, self._n_items, n_baskets, self._query.alpha, is_last, self._may_lead
+        )
+
+    def _begin(self, size: int) -> Level:
+        """Start on the rules of a size. No later size may have a laxer need."""
+        later = range(size, max(self._max_size, size) + 1)
+        # The number of rules of a size rises and then falls, so the laxest is at one end.
+        levels = self._level(later[0]), self._level(later[-1])
+        n_baskets = self._index.n_baskets
+        self._board.require_count(min(least_significant_count(it, n_baskets) for it in levels))
+        return levels[0]
+
+    def _seeds(self, rules: Longs, level: Level) -> Longs:
+        """A rule with no counter-example cannot be made more confident."""
+        hopeful = rules[:, BOTH] >= self._board.bar.needs[rules[:, Y]]
+        seeds: Longs = rules[hopeful & (rules[:, BOTH] < rules[:, X_COUNT]) & (not level.is_last)]
+        return seeds
+
+    def _collect(self, fill: Callable[..., None], *widths: int) -> Longs:
+        """Run a kernel until its tables have room. Offer the first, and return the last."""
+        rooms = [FIRST_ROOM] * len(widths)
+        while True:
+            tables = [
+                Found(np.empty((room + 1, width), np.int64), np.zeros(1, np.int64))
+                for room, width in zip(rooms, widths, strict=True)
+            ]
+            fill(*tables)
+            needed = [int(table.n_rows[0]) for table in tables]
+            self._board.offer(tables[0].rows[: min(needed[0], rooms[0])])
+            if all(n_rows <= room for n_rows, room in zip(needed, rooms, strict=True)):
+                return tables[-1].rows[: needed[-1]].copy()
+            rooms = [min(n_rows, 16 * room) for n_rows, room in zip(needed, rooms, strict=True)]
+            self._check_room(max(rooms), max(widths))
+
+    def _in_pieces(
+        self, search: Callable[[Longs], Longs], tasks: Longs, size: int, steps: int
+    ) -> Longs:
+        """Search pieces of the tasks in order, and join the tables that they return."""
+        n_pieces = min(len(tasks), steps // _PIECE_STEPS + 1, MOST_PIECES)
+        n_kept: list[int] = []
+
+        def search_piece(piece: Longs) -> Longs:
+            kept = search(piece)
+            n_kept.append(len(kept))
+            self._check_room(sum(n_kept), kept.shape[1])
+            self._job.count(1)
+            return kept
+
+        if not n_pieces:
+            return tasks[:0]
+        self._job.begin(f"Testing rules of {size} items", n_pieces)
+        kept = self._job.map(search_piece, np.array_split(tasks, n_pieces), steps=steps)
+        self.levels.append({"size": size, "critical_p": _rounded(self._level(size).log_critical)})
+        return np.concatenate(kept)
+
+    def _check_room(self, n_rows: int, width: int) -> None:
+        check_room(n_rows, self._job.resources, _BYTES_A_CELL * width, "candidates")
+
+
+def _rounded(log_p: float) -> float:
+    return float(f"{np.exp(log_p):.3g}")
