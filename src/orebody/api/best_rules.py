@@ -87,7 +87,9 @@ def best_rules(
         raise LimitError(f"{error} Lower `max_size=` or `top=`, or raise `min_count=`.") from None
     check_results(len(best.arrays.counts), wanted.max_results, "rules")
     family = Family(best.tree, best.codes, source.items)
-    rules = Rules(family, best.arrays, resources, best.stats, tests=Multiplicity(best.n_items))._as_made()
+    rules = Rules(
+        family, best.arrays, resources, best.stats, tests=Multiplicity(best.n_items)
+    )._as_made()
     if len(rules):
         rules.notes = tuple(_about(rules, best, query))
     else:
