@@ -9,7 +9,7 @@ from orebody.data.arrays import Ints
 from orebody.data.baskets import Baskets
 from orebody.data.prefix_tree import UNLISTED, PrefixTree
 from orebody.itemsets.constraints import Narrowed, narrow, widen
-from orebody.itemsets.eclat.driver import Eclat
+from orebody.itemsets.eclat.driver import eclat
 from orebody.itemsets.lattice import of_kind
 from orebody.itemsets.prefix_trees import empty_tree, n_listed, node_sizes, only
 from orebody.itemsets.query import ANY_SIZE, Query, check_results
@@ -77,7 +77,7 @@ def count(baskets: Baskets, query: Query, job: Job) -> int:
     narrowed = narrow(baskets, query, job)
     n_itemsets, rest = int(narrowed.lists_required), narrowed.query
     if narrowed.has_search:
-        n_itemsets += Eclat(narrowed.census, narrowed.ranking, rest, job, keep=False).n_itemsets
+        n_itemsets += eclat(narrowed.census, narrowed.ranking, rest, job, keep=False).n_itemsets
     check_results(n_itemsets, query.max_results)
     return n_itemsets
 
@@ -105,7 +105,7 @@ def _with_engine(narrowed: Narrowed, job: Job) -> tuple[PrefixTree, Stats]:
     query = narrowed.query
     if query.kind == "generators":
         query = replace(query, min_size=1, max_results=None)
-    search = Eclat(narrowed.census, narrowed.ranking, query, job)
+    search = eclat(narrowed.census, narrowed.ranking, query, job)
     tree, stats = search.tree(), {"nodes": search.n_nodes}
     del search
     return _select(tree, narrowed.query, job) if query.kind == "generators" else tree, stats

@@ -19,7 +19,7 @@ from orebody.data.arrays import Ints, Longs
 from orebody.data.baskets import Rows, stacked
 from orebody.data.prefix_tree import PrefixTree
 from orebody.itemsets.counting import count_trie
-from orebody.itemsets.eclat.driver import Eclat
+from orebody.itemsets.eclat.driver import eclat
 from orebody.itemsets.occurrences import occurrences_of
 from orebody.itemsets.prefix_trees import empty_tree, node_sizes
 from orebody.itemsets.query import Query, TooManyError, check_results
@@ -103,7 +103,7 @@ def _mine_part(census: Census, ranking: Ranking, query: Query, job: Job) -> Pref
     ranks = np.flatnonzero(census.counts[ranking.codes] >= query.min_count).astype(np.int32)
     if not len(ranks):
         return empty_tree(census.rows.n_rows)
-    tree = Eclat(census, ranking_of(ranking.codes[ranks], census.counts), query, job).tree()
+    tree = eclat(census, ranking_of(ranking.codes[ranks], census.counts), query, job).tree()
     if len(ranks) < ranking.n_items:
         tree.items[1:] = ranks.take(tree.items[1:])
     return tree

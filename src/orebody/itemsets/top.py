@@ -6,7 +6,7 @@ import numpy as np
 
 from orebody.data.prefix_tree import UNLISTED, PrefixTree
 from orebody.itemsets.eclat import masks
-from orebody.itemsets.eclat.driver import Eclat
+from orebody.itemsets.eclat.driver import Traversal, eclat
 from orebody.itemsets.prefix_trees import only
 from orebody.itemsets.query import ANY_SIZE, Query
 from orebody.itemsets.ranking import Census, Ranking, ranking_of
@@ -18,7 +18,7 @@ DENSE = 8
 
 def search_top(
     census: Census, ranking: Ranking, query: Query, job: Job, *, keep: bool = True
-) -> tuple[Ranking, Eclat]:
+) -> tuple[Ranking, Traversal]:
     """Search with no more items than can be in the answer, and return them too."""
     query = replace(query, min_count=max(query.min_count, _sure_count(census, ranking, query)))
     head = ranking.counts[: masks.MOST_ITEMS]
@@ -27,14 +27,14 @@ def search_top(
         and head.sum() >= DENSE * census.rows.n_rows
     ):
         commonest = ranking_of(ranking.codes[: len(head)], census.counts)
-        search = Eclat(census, commonest, query, job, keep=keep)
+        search = eclat(census, commonest, query, job, keep=keep)
         if search.n_itemsets >= query.top:
             if search.min_count > ranking.counts[len(head)]:
                 return commonest, search
             if _is_monotone(query):
                 query = replace(query, min_count=search.min_count)
     ranking = ranking_of(ranking.codes[: _n_reaching(ranking, query.min_count)], census.counts)
-    return ranking, Eclat(census, ranking, query, job, keep=keep)
+    return ranking, eclat(census, ranking, query, job, keep=keep)
 
 
 def _is_monotone(query: Query) -> bool:

@@ -27,11 +27,25 @@ def with_giants(seed):
     return sparse(seed, 4000, 1500, 5) + giants
 
 
-def with_a_hub(seed):
+def with_a_hub(seed, n_rows=30_000, n_items=9000):
     """The rare item 0 has many rows, of many rare items, so its database stays in lists."""
-    rows = [{1 + item for item in row} for row in sparse(seed, 30_000, 9000, 3)]
-    fillers = [{1 + item for item in range(start, 9000, 1500)} for start in range(1500)]
-    return [row | {0} for row in rows[:9000]] + rows[9000:] + fillers
+    rows = [{1 + item for item in row} for row in sparse(seed, n_rows, n_items, 3)]
+    return (
+        [row | {0} for row in rows[: n_rows // 4]]
+        + rows[n_rows // 4 :]
+        + [{1, 2, 3}] * (n_rows // 4)
+    )
+
+
+def with_a_loner(seed):
+    """Where item 99 is, item 0 is in every row that is not empty, yet it is not perfect."""
+    dense = [{0, *(1 + item for item in row)} for row in random_baskets(seed, 900, [0.9] * 7)]
+    return (
+        [row | {99} for row in dense[:200]]
+        + dense[200:]
+        + [{99}] * 5
+        + [{100 + j} for j in range(70)] * 30
+    )
 
 
 SHAPES = {
@@ -44,6 +58,8 @@ SHAPES = {
     "few rows of many items": (lambda: sparse(7, 3000, 60_000, 9) * 2, 3),
     "long rows": (lambda: sparse(8, 900, 8000, 70), 5),
     "giants": (lambda: with_giants(9), 7),
+    "weighted lists": (lambda: [row for row in with_a_hub(11, 3000, 400) for _ in range(9)], 25),
+    "empty masks": (lambda: with_a_loner(12), 30),
     "nested lists": (lambda: with_a_hub(10), 3),
 }
 
@@ -75,8 +91,14 @@ def by_levels(name):
     return found
 
 
+def allow_merging(monkeypatch, name):
+    least = 0 if name == "weighted lists" else 10**9
+    monkeypatch.setattr("orebody.itemsets.eclat.root.LEAST_ENTRIES_TO_MERGE", least)
+
+
 @pytest.fixture
 def expected(monkeypatch, name):
+    allow_merging(monkeypatch, name)
     monkeypatch.setattr(naive, "frequent", lambda *_: by_levels(name))
     monkeypatch.setattr(job, "STEPS_WORTH_A_THREAD", 100)
     monkeypatch.setattr("orebody.itemsets.ranking.STEPS_WORTH_A_THREAD", 100)
@@ -104,17 +126,20 @@ def test_each_shape_gives_its_most_frequent_itemsets(name, kind, expected):
         assert as_dict(found) == expected(kind=kind, **options)
 
 
-def test_the_shapes_start_in_every_form():
+def test_the_shapes_start_in_every_form(monkeypatch):
     forms = set()
     for name in SHAPES:
+        allow_merging(monkeypatch, name)
         _, baskets, min_count = shape(name)
         with job.Job(Resources(1), "") as running:
             census = take_census(baskets.rows, len(baskets.items), running)
             root = build_root(
                 census, rank_items(census.counts, min_count), Query(min_count), running
             )
-        forms.add((len(root.masks) > 0, root.n_head > 0, len(root.entries) > 0))
-    assert forms == {(True, False, False), (False, True, False), (False, True, True)}
+        forms.add(
+            (len(root.masks) > 0, root.n_head > 0, len(root.entries) > 0, len(root.weights) > 0)
+        )
+    assert forms == {(1, 0, 0, 1), (0, 1, 0, 0), (0, 1, 1, 0), (0, 0, 1, 1)}
 
 
 @pytest.mark.parametrize("name", ["deep masks", "lists"])

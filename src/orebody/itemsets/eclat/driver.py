@@ -1,5 +1,6 @@
 """Running the search on threads, within its limits."""
 
+from collections.abc import Callable
 from math import comb
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from orebody.data.arrays import Longs
 from orebody.data.errors import LimitError
 from orebody.data.prefix_tree import PrefixTree
-from orebody.itemsets.eclat.root import build_root
+from orebody.itemsets.eclat.root import Root, build_root
 from orebody.itemsets.eclat.search import OutOfRoomError
 from orebody.itemsets.eclat.tape import build_tree, drop_infrequent
 from orebody.itemsets.eclat.worker import RECORD_BYTES, Room, Tasks, Worker
@@ -21,28 +22,44 @@ LEAST_ARENA = 1 << 20
 GROWTH = 16
 
 
-class Eclat:
-    """One finished search, over at least one ranked item.
+def eclat(
+    census: Census, ranking: Ranking, query: Query, job: Job, *, keep: bool = True
+) -> "Traversal":
+    """Search at least one ranked item. Unless told to `keep` them, the itemsets are only counted.
 
     Generators come out among a few other itemsets: those whose spare item is implied only by
     items later on their path. `lattice.of_kind` tells them apart.
     """
+    # Items of `one_of` rank last, so every itemset that holds one of them starts with one.
+    n_skipped = int(np.isin(ranking.codes, query.one_of, invert=True).sum()) if query.one_of else 0
+    return Traversal(
+        build_root(census, ranking, query, job), query, job, keep=keep, n_skipped=n_skipped
+    )
+
+
+class Traversal:
+    """A finished depth-first search by workers of any kind, from each root item but the skipped."""
 
     def __init__(
-        self, census: Census, ranking: Ranking, query: Query, job: Job, *, keep: bool = True
+        self,
+        root: Root,
+        query: Query,
+        job: Job,
+        *,
+        keep: bool = True,
+        n_skipped: int = 0,
+        new_worker: Callable[[Root, Query, Room, Longs], Worker] = Worker,
     ) -> None:
-        self._query, self._job, self._keep = query, job, keep
-        self._root = build_root(census, ranking, query, job)
-        self._workers: list[Worker] = []
-        items = np.arange(ranking.n_items)
-        if query.one_of:  # They rank last, so every itemset with one of them starts with one.
-            items = items[np.isin(ranking.codes, query.one_of)]
+        self._root, self._query, self._job, self._keep = root, query, job, keep
+        self._new_worker = new_worker
+        self.workers: list[Worker] = []
+        items = np.arange(n_skipped, len(root.keys))
         # The commonest items have the least to search, so they go last, unless they can lift
         # the threshold for the others.
         items = items if query.top else items[::-1].copy()
-        self._tasks = Tasks(items, np.zeros(1, np.int64), np.zeros((ranking.n_items, 3), np.int64))
+        self._tasks = Tasks(items, np.zeros(1, np.int64), np.zeros((len(root.keys), 3), np.int64))
         self._search_with_enough_room()
-        self.n_nodes = sum(int(worker.tally.sum()) for worker in self._workers)
+        self.n_nodes = sum(int(worker.tally.sum()) for worker in self.workers)
         self.min_count, self.n_itemsets = (
             self._cut() if query.top else (query.min_count, self._so_far())
         )
@@ -72,13 +89,13 @@ class Eclat:
         job, tasks = self._job, self._tasks
         job.begin("Mining", len(tasks.items))
         tasks.n_taken[0] = 0
-        self._workers.clear()
+        self.workers.clear()
         for _ in range(max(min(job.threads, len(tasks.items)), 1)):
-            self._workers.append(Worker(self._root, self._query, room, job.flag))
-        job.map(lambda worker: worker.work(tasks), self._workers, watch=self._watch)
+            self.workers.append(self._new_worker(self._root, self._query, room, job.flag))
+        job.map(lambda worker: worker.work(tasks), self.workers, watch=self._watch)
 
     def _more(self, room: Room, budget: int) -> Room:
-        if any(worker.tape_is_full for worker in self._workers):
+        if any(worker.tape_is_full for worker in self.workers):
             if room.tape >= budget:
                 raise TooManyError(f"The itemsets do not fit in {format_size(budget)} (`memory=`).")
             return room._replace(tape=min(GROWTH * room.tape, budget))
@@ -99,12 +116,12 @@ class Eclat:
             check_room(n_itemsets, self._job.resources)
 
     def _so_far(self) -> int:
-        return sum(_count_tallied(worker.tally, self._query) for worker in self._workers)
+        return sum(_count_tallied(worker.tally, self._query) for worker in self.workers)
 
     def _cut(self) -> tuple[int, int]:
         """The highest count that `top` itemsets reach, and how many do. The lowest if fewer."""
-        least = max(worker.min_count for worker in self._workers)
-        by_count = sum((worker.by_count[least:] for worker in self._workers), np.int64(0))
+        least = max(worker.min_count for worker in self.workers)
+        by_count = sum((worker.by_count[least:] for worker in self.workers), np.int64(0))
         counts = np.flatnonzero(by_count)[::-1]
         if not len(counts):
             return least, 0

@@ -8,9 +8,12 @@ from typing import NamedTuple
 
 from numba import int32, int64
 
+from orebody.itemsets.eclat import masks
 from orebody.itemsets.eclat.bitmaps import Bitmaps, bitmap_of, mine_bitmaps, take_bitmaps
+from orebody.itemsets.eclat.masks import mine_masks
 from orebody.itemsets.eclat.node import LOW, Node, items_to_count, visit
 from orebody.itemsets.eclat.search import Search, keeps_witnesses, take_ints, take_words
+from orebody.itemsets.eclat.table import Masks
 from orebody.itemsets.sorting import sort_distinct
 from orebody.runtime.kernel import step, subkernel
 from orebody.runtime.machine import HAS_VECTOR_POPCOUNT, popcount
@@ -39,14 +42,17 @@ LOOK_AHEAD = 16
 
 
 class Lists(NamedTuple):
-    """Rows end to end in `entries`. The spans of the rows with item j start at `spans[starts[j]]`.
+    """Rows end to end in `entries`. Those with item j are `spans[starts[j]:starts[j + 1]]`.
 
-    A span covers the items that the child must count: those before j, or the whole row.
+    A span covers the items that the child must count: those before j, or the whole row. Where
+    the root merged equal rows, each span has a weight, which bitmaps could not hold.
     """
 
     entries: Pointer
     spans: Pointer
     starts: Pointer
+    weights: Pointer
+    is_weighted: bool
 
 
 class Gathered(NamedTuple):
@@ -57,23 +63,43 @@ class Gathered(NamedTuple):
     end: int
 
 
+class Occurrences(NamedTuple):
+    """The rows that hold one item."""
+
+    spans: Pointer
+    n_rows: int
+    weights: Pointer
+    is_weighted: bool
+
+
 @subkernel
 def mine_lists(search: Search, node: Node, lists: Lists, start: int, stop: int) -> None:
     """Search the children of a node for its open items from `start` to `stop`."""
     for item in range(start, stop):
-        mark, n_rows = search.arena_at, node.keys[item] >> 32
-        spans = at(lists.spans, lists.starts[item])
-        end = items_to_count(search, node, item)
-        rows, found, n_found = _count(search, lists.entries, spans, n_rows, end)
+        mark, place, n_rows = (
+            search.arena_at,
+            lists.starts[item],
+            lists.starts[item + 1] - lists.starts[item],
+        )
+        held = Occurrences(
+            at(lists.spans, place), n_rows, at(lists.weights, place), lists.is_weighted
+        )
+        rows, found, n_found = _count(
+            search, lists.entries, held, items_to_count(search, node, item)
+        )
         child = visit(search, node, item, found, n_found)
         if child.n_open:
-            rows = _keep_items(search, rows, found, child.n_items)
-            if suits_bitmaps(child.n_items, n_rows, rows.length - n_rows):
+            rows, first_item = _keep_items(search, rows, found, child.n_items), int64(0)
+            if held.is_weighted and child.n_items <= masks.MOST_ITEMS:
+                mine_masks(search, child, _as_masks(search, rows, held), first_item, child.n_open)
+            elif not held.is_weighted and suits_bitmaps(
+                child.n_items, n_rows, rows.length - n_rows
+            ):
                 mine_bitmaps(
-                    search, child, _as_bitmaps(search, rows, n_rows), int64(0), child.n_open
+                    search, child, _as_bitmaps(search, rows, n_rows), first_item, child.n_open
                 )
             else:
-                mine_lists(search, child, _deliver(search, child, rows), int64(0), child.n_open)
+                mine_lists(search, child, _deliver(search, rows, held), first_item, child.n_open)
         search.arena_at = mark
 
 
@@ -85,22 +111,25 @@ def suits_bitmaps(n_items: int, n_rows: int, n_entries: int) -> bool:
 
 @step
 def _count(
-    search: Search, entries: Pointer, spans: Pointer, n_rows: int, end: int
+    search: Search, entries: Pointer, held: Occurrences, end: int
 ) -> tuple[Gathered, Pointer, int]:
     """Gather rows, and find the keys of their frequent items.
 
     A few rows far longer than the rest are set aside. A frequent item must then be common enough
     in the rest, and only such items are looked up in the long rows.
     """
+    spans, n_rows = held.spans, held.n_rows
     length, n_long, long_length = _measure(spans, n_rows)
-    enough = search.min_count - n_long
+    enough = 0 if held.is_weighted else search.min_count - n_long
     if enough < 1 or SEARCH_COST * n_long * ((length - long_length) // enough) >= long_length:
         enough, n_long = search.min_count, 0
     longest = LONG_ROW if n_long else LENGTH
     rows = _gather(entries, spans, n_rows, longest, take_ints(search, length + n_rows), end)
     cells = pointer(search.cells_at, int32)
+    row = 0
     for j in range(rows.length):
-        cells[rows.entries[j]] += 1
+        cells[rows.entries[j]] += held.weights[row] if held.is_weighted else 1
+        row += rows.entries[j] == end
     cells[end] = 0
     found, n_found = _harvest(search, rows, enough)
     if n_long:
@@ -223,25 +252,39 @@ def _as_bitmaps(search: Search, rows: Gathered, n_rows: int) -> Bitmaps:
 
 
 @step
-def _deliver(search: Search, node: Node, rows: Gathered) -> Lists:
-    """Tell every item which rows hold it."""
-    starts, spans, n_spans = take_words(search, rows.end + 1), take_words(search, rows.length), 0
-    for item in range(rows.end):
-        starts[item] = n_spans
-        n_spans += node.keys[item] >> 32
-    starts[rows.end] = n_spans
-    row_starts, row = take_words(search, node.n_rows + 1), 0
-    row_starts[0] = 0
+def _as_masks(search: Search, rows: Gathered, held: Occurrences) -> Masks:
+    words, row, mask = take_words(search, held.n_rows), 0, 0
     for j in range(rows.length):
+        if rows.entries[j] == rows.end:
+            words[row], row, mask = mask, row + 1, 0
+        else:
+            mask |= 1 << rows.entries[j]
+    return Masks(words, held.weights, held.n_rows)
+
+
+@step
+def _deliver(search: Search, rows: Gathered, held: Occurrences) -> Lists:
+    """Tell every item which rows hold it, by a counting sort."""
+    starts, row_starts = take_words(search, rows.end + 3), take_words(search, held.n_rows + 1)
+    for item in range(rows.end + 3):
+        starts[item] = 0
+    row_starts[0] = row = 0
+    for j in range(rows.length):
+        starts[rows.entries[j] + 2] += 1
         row_starts[row + 1] = j + 1
         row += rows.entries[j] == rows.end
+    for item in range(2, rows.end + 2):
+        starts[item] += starts[item - 1]
+    spans, weights = (
+        take_words(search, rows.length),
+        take_ints(search, rows.length * held.is_weighted),
+    )
     whole_rows, row = keeps_witnesses(search), 0
     for j in range(rows.length):
         item, start = rows.entries[j], row_starts[row]
-        stop = row_starts[row + 1] - 1 if whole_rows else j
-        spans[starts[item]] = start << LENGTH_BITS | stop - start
-        starts[item] += 1
+        place, stop = starts[item + 1], row_starts[row + 1] - 1 if whole_rows else j
+        spans[place], starts[item + 1] = start << LENGTH_BITS | stop - start, place + 1
+        if held.is_weighted:
+            weights[place] = held.weights[row]
         row += item == rows.end
-    for item in range(rows.end):
-        starts[item] -= node.keys[item] >> 32
-    return Lists(rows.entries, spans, starts)
+    return Lists(rows.entries, spans, starts, weights, held.is_weighted)

@@ -15,6 +15,7 @@ from orebody.itemsets.eclat.search import (
     take_words,
 )
 from orebody.itemsets.eclat.table import Masks, mine_table, table_items
+from orebody.itemsets.shard import GOLDEN
 from orebody.runtime.kernel import step, subkernel
 from orebody.runtime.machine import bit_length, low_bits, lowest_bit, shift_down
 from orebody.runtime.unsafe import Pointer, at, load, pointer, store
@@ -32,8 +33,6 @@ from orebody.runtime.vectors import (
 MOST_ITEMS = 64
 MERGE_EVERY = 8
 """The number of items that are searched between one merging of rows and the next."""
-
-_GOLDEN = 0x2545F4914F6CDD1D
 
 
 @subkernel
@@ -84,7 +83,7 @@ def merge_rows(rows: Masks, merged: Masks, telling: int, slots: Pointer, bits: i
     n_merged = 0
     for row in range(rows.n_rows):
         mask, weight = rows.masks[row], rows.weights[row]
-        slot = shift_down((mask & telling) * _GOLDEN, 64 - bits)
+        slot = shift_down((mask & telling) * GOLDEN, 64 - bits)
         twin = slots[slot]
         if twin < n_merged and (merged.masks[twin] ^ mask) & telling == 0:
             merged.masks[twin] &= mask

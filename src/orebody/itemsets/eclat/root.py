@@ -1,7 +1,8 @@
 """The root's database: the baskets themselves, in the forms that suit their items.
 
 With at most 64 items, rows become masks, and stay so if they merge well or the search will be
-deep. Otherwise the commonest items, the *head*, get bitmaps, and the *tail* gets lists.
+deep. With more, rows that merge well become weighted lists. Otherwise the commonest items, the
+*head*, get bitmaps, and the *tail* gets lists.
 """
 
 from itertools import accumulate
@@ -11,6 +12,7 @@ import numpy as np
 
 from orebody.data.arrays import Ints, Longs
 from orebody.data.baskets import Rows
+from orebody.data.ordering import stable_order
 from orebody.itemsets.eclat import masks
 from orebody.itemsets.eclat.bitmaps import Bitmaps, bitmap_of, is_deep
 from orebody.itemsets.eclat.lists import LENGTH_BITS, LIST_COST
@@ -20,6 +22,7 @@ from orebody.itemsets.eclat.search import CLOSED
 from orebody.itemsets.eclat.table import Masks
 from orebody.itemsets.query import KINDS, Query
 from orebody.itemsets.ranking import Census, Ranking
+from orebody.itemsets.shard import Shard, shard_of
 from orebody.itemsets.sorting import sort_distinct
 from orebody.runtime.flag import should_stop
 from orebody.runtime.job import Job
@@ -30,6 +33,7 @@ from orebody.runtime.vectors import INT_LANES, WORD_LANES
 WELL_MERGED = 16
 """Rows that merge to one in this many are cheaper as masks than as bitmaps."""
 
+LEAST_ENTRIES_TO_MERGE = 1_000_000
 MOST_SLOT_BITS = 20
 _SPARE_BITMAPS = 8
 """Past the head, they take the other items' bits in turn, which is quicker than asking."""
@@ -44,7 +48,7 @@ class Root(NamedTuple):
     longest: int  # no row has more of the items
     keys: Longs
     masks: Longs = _NO_LONGS
-    weights: Ints = _NO_INTS
+    weights: Ints = _NO_INTS  # of the masks, or of the spans
     n_head: int = 0
     words: Longs = _NO_LONGS
     entries: Ints = _NO_INTS
@@ -70,6 +74,8 @@ def build_root(census: Census, ranking: Ranking, query: Query, job: Job) -> Root
         merged = _with_masks(root, census, ranking, job)
         if len(merged.masks) * WELL_MERGED <= root.n_rows or _is_deep(root, query.min_count):
             return merged
+    elif (shard := _if_well_merged(census, ranking, job)) is not None:
+        return _with_weighted_lists(root, shard, witnesses)
     return _with_bitmaps_and_lists(root, census, ranking, witnesses, job)
 
 
@@ -120,6 +126,30 @@ def _is_deep(root: Root, min_count: int) -> bool:
     return is_deep(root_node(root), min_count)
 
 
+def _if_well_merged(census: Census, ranking: Ranking, job: Job) -> Shard | None:
+    """The rows with equal ones merged, if there are many and a sample of them has repeats."""
+    if (n_entries := int(ranking.counts.sum())) < LEAST_ENTRIES_TO_MERGE:
+        return None
+    start = census._replace(bounds=[0, census.rows.n_rows // 32], slice_counts=census.counts[None])
+    sample = shard_of(start, ranking, job)
+    if len(sample.items) > 0.75 * (np.diff(sample.starts) * sample.weights).sum():
+        return None
+    shard = shard_of(census, ranking, job)
+    return shard if len(shard.items) * WELL_MERGED <= 2 * n_entries else None
+
+
+def _with_weighted_lists(root: Root, shard: Shard, whole_rows: bool) -> Root:
+    places, lengths = stable_order(shard.items), np.diff(shard.starts)
+    rows = np.repeat(np.arange(shard.n_rows), lengths)[places]
+    covered = lengths[rows] if whole_rows else places - shard.starts[rows]
+    return root._replace(
+        weights=shard.weights[rows],
+        entries=np.append(shard.items, np.zeros(INT_LANES, np.int32)),
+        spans=shard.starts[rows] << LENGTH_BITS | covered,
+        starts=np.searchsorted(shard.items[places], np.arange(shard.n_items + 1)),
+    )
+
+
 def _with_bitmaps_and_lists(
     root: Root, census: Census, ranking: Ranking, witnesses: bool, job: Job
 ) -> Root:
@@ -138,7 +168,7 @@ def _with_bitmaps_and_lists(
         words=np.zeros(n_blocks * WORD_LANES * ((root.n_rows + 63) >> 6), np.int64),
         entries=np.empty(offsets[-1], np.int32),
         spans=np.empty(n_spans + 2 * WORD_LANES * (n_slices + 1), np.int64),
-        starts=starts,
+        starts=np.append(starts, n_spans),
     )
 
     def index_slice(j: int) -> None:

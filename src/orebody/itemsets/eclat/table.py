@@ -45,6 +45,7 @@ def mine_table(search: Search, node: Node, rows: Masks, n_items: int) -> None:
     mark = search.arena_at
     table = _fill(search, rows, n_items)
     blocks, n_blocks = _transform(search, table, n_items)
+    table[0] = node.n_rows  # Rows with none of the items may have been left out.
     only_counted = not (search.tape_at or search.tally_last_row or search.top)
     for j in range(n_blocks):
         frequent = at_least(load(at(table, blocks[j])), search.min_count)

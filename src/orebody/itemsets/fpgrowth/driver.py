@@ -1,24 +1,25 @@
 """Building the FP-tree, and growing it on threads. Each item of its header table is a task."""
 
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from orebody.data.arrays import Ints, Longs
 from orebody.data.errors import LimitError
 from orebody.data.prefix_tree import MOST_NODES, PrefixTree
-from orebody.itemsets.eclat.driver import Eclat
+from orebody.itemsets.eclat.driver import Traversal
 from orebody.itemsets.eclat.root import Root, root_node
-from orebody.itemsets.eclat.worker import RECORD_BYTES, Room, Tasks, Worker
+from orebody.itemsets.eclat.worker import Room, Tasks, Worker, begin_task, end_task
 from orebody.itemsets.fpgrowth.growth import TOTALS, grow
 from orebody.itemsets.fpgrowth.tree import clear, insert, lay_out, link_header, tree_ints
 from orebody.itemsets.query import Query
 from orebody.itemsets.ranking import Census, Ranking
 from orebody.itemsets.shard import Shard, shard_of
-from orebody.runtime.flag import advance, should_stop
+from orebody.runtime.flag import should_stop
 from orebody.runtime.job import Job
 from orebody.runtime.kernel import kernel
-from orebody.runtime.unsafe import at, atomic_add, first
+from orebody.runtime.unsafe import at, first
 
 
 class _Planted(NamedTuple):
@@ -36,8 +37,10 @@ def fpgrowth(
     planted, n_nodes = _plant(shard_of(census, ranking, job), job)
     keys = ranking.counts << 32 | np.arange(ranking.n_items)
     root = Root(census.rows.n_rows, min(census.longest, ranking.n_items), keys)
-    search = _Growth(planted, root, query, job)
-    return search.tree(), {"passes": 2, "tree_nodes": n_nodes - 1} | search.totals()
+    search = Traversal(root, query, job, new_worker=partial(_Grower, planted))
+    totals = np.sum([cast(_Grower, grower).totals for grower in search.workers], axis=0).tolist()
+    stats = {"passes": 2, "tree_nodes": n_nodes - 1} | dict(zip(TOTALS, totals, strict=True))
+    return search.tree(), stats
 
 
 def _plant(shard: Shard, job: Job) -> tuple[_Planted, int]:
@@ -85,40 +88,8 @@ def _grow_items(
     records: np.ndarray, root: Root, planted: _Planted, tasks: Tasks, totals: Longs, flag: Longs
 ) -> None:
     search, tree = records[0], lay_out(first(planted.memory), *planted.shape)
-    while True:
-        task = atomic_add(first(tasks.n_taken), 1)
-        if task >= len(tasks.items):
-            return
-        item, start, search.n_unfolded = tasks.items[task], search.tape_length, 0
+    item = begin_task(search, tasks)
+    while item >= 0:
         grow(search, root_node(root), tree, item, item + 1, first(totals))
-        tasks.stretches[item, 0] = search.tape_at + RECORD_BYTES * start
-        tasks.stretches[item, 1] = search.tape_length - start
-        tasks.stretches[item, 2] = search.n_unfolded
-        advance(flag, 1)
-
-
-class _Growth(Eclat):
-    """The engine's limits, memory and listing of results, around `_Grower`s."""
-
-    def __init__(self, planted: _Planted, root: Root, query: Query, job: Job) -> None:
-        self._planted, self._root, self._query, self._job = planted, root, query, job
-        self._keep, self._workers = True, []
-        items = np.arange(len(root.keys))[::-1].copy()
-        self._tasks = Tasks(items, np.zeros(1, np.int64), np.zeros((len(items), 3), np.int64))
-        self._search_with_enough_room()
-        self.n_itemsets = self._so_far()
-
-    def totals(self) -> dict[str, int]:
-        totals = np.sum([grower.totals for grower in self._growers], axis=0)
-        return dict(zip(TOTALS, totals.tolist(), strict=True))
-
-    def _search(self, room: Room) -> None:
-        job, tasks = self._job, self._tasks
-        job.begin("Growing patterns", len(tasks.items))
-        tasks.n_taken[0] = 0
-        self._growers = [
-            _Grower(self._planted, self._root, self._query, room, job.flag)
-            for _ in range(min(job.threads, len(tasks.items)))
-        ]
-        self._workers[:] = self._growers
-        job.map(lambda grower: grower.work(tasks), self._growers, watch=self._watch)
+        end_task(search, tasks, item, flag)
+        item = begin_task(search, tasks)
