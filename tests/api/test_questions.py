@@ -108,7 +108,7 @@ def suggestions(error):
 def test_too_many_itemsets_are_refused_with_options_that_work(
     baskets, limit, expected, monkeypatch
 ):
-    monkeypatch.setattr("orebody.api.questions.ADVICE_SECONDS", 60)
+    monkeypatch.setattr("orebody.api.advice.TRIAL_SECONDS", 60)
     with pytest.raises(orebody.LimitError) as refusal:
         orebody.mine_itemsets(baskets, min_count=2, **limit)
     options = suggestions(refusal.value)

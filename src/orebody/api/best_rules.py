@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from orebody.api.questions import check_threshold, noted, optional_count, share, threshold
+from orebody.api.advice import noted
+from orebody.api.questions import check_threshold, optional_count, share, threshold
 from orebody.api.rules import rule_query, with_sides
 from orebody.data.errors import LimitError, whole_number
 from orebody.data.labels import Items, codes_of

@@ -3,15 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from orebody.api.questions import (
-    advising,
-    check_threshold,
-    noted,
-    shape_of,
-    threshold,
-    why_no_itemsets,
-    with_items,
-)
+from orebody.api.advice import advising, noted, why_no_itemsets
+from orebody.api.questions import check_threshold, shape_of, threshold, with_items
 from orebody.data.baskets import Baskets
 from orebody.data.labels import Items
 from orebody.itemsets import mining

@@ -6,16 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from orebody.api.advice import advising, highest_pair, noted, why_no_itemsets
 from orebody.api.questions import (
-    advising,
     check_threshold,
-    highest_pair,
-    noted,
     optional_count,
     shape_of,
     share,
     threshold,
-    why_no_itemsets,
     with_items,
 )
 from orebody.data.baskets import Baskets, Vocabulary
