@@ -178,6 +178,7 @@ def _rules_of(itemsets: Itemsets, query: RuleQuery, resources: Resources) -> Rul
     stats = itemsets.stats | {"itemsets": len(itemsets)}
     tests = Multiplicity(None if family.baskets is None else len(family.labels))
     rules = Rules(Family(tree, family.codes, family.labels), arrays, resources, stats, tests=tests)
+    rules.reading = itemsets.reading
     if not len(rules):
         rules.notes = noted(_why_no_rules(itemsets))
     return rules

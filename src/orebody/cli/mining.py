@@ -108,7 +108,9 @@ class RuleOptions(Threshold):
 
 @dataclass
 class Showing(Options):
-    output: Annotated[str | None, output_option(".csv, .parquet, .json or .txt")] = None
+    output: Annotated[
+        str | None, output_option(".html (a report), .csv, .parquet, .json or .txt")
+    ] = None
     format: Annotated[
         str | None,
         Option(
@@ -125,13 +127,13 @@ class Showing(Options):
 
     def check(self, file: str) -> None:
         """Refuse, before any work is done, what could not be shown or written."""
-        from orebody.export.listings import format_of
+        from orebody.results.patterns import form_of
         from orebody.runtime.files import check_target
 
         if self.format is not None:
             check_choice("--format", self.format, FORMS)
         if self.output is not None:
-            if self.format not in (None, format_of(self.output)):
+            if self.format not in (None, form_of(self.output)):
                 raise InputError("The suffix of -o picks the format, so leave out --format.")
             check_target(self.output, file)
 

@@ -1,5 +1,7 @@
 """`orebody tree`: grow a tree, show it, and say how well it does."""
 
+import shutil
+import sys
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -69,7 +71,9 @@ def tree(
     resources: ResourceOptions,
     output: Annotated[
         list[str] | None,
-        output_option(".json (for predict), .sql, .svg, .dot, .txt or .csv. May be repeated"),
+        output_option(
+            ".html (a report), .json (for predict), .sql, .svg, .dot, .txt or .csv. May be repeated"
+        ),
     ] = None,
     dialect: Annotated[
         str, Option(metavar="NAME", help="For .sql: duckdb, sqlite or postgresql.")
@@ -80,6 +84,7 @@ def tree(
 ) -> None:
     """Grow a decision tree on all rows, and judge a second one on rows held out from it."""
     from orebody.api.trees import Problem
+    from orebody.export.tables import tree_lines
     from orebody.export.tree_sql import checked_dialect
     from orebody.results.tree import checked_suffix
     from orebody.runtime.files import check_target
@@ -100,18 +105,24 @@ def tree(
     say(*problem.reading.describe())
 
     grown = problem.grow(chosen, limits)
-    for path in output or ():
+    reports = [path for path in output or () if checked_suffix(path) == ".html"]
+    exports = [path for path in output or () if path not in reports]
+    for path in exports:
         grown.save(path, dialect)
-    print(grown.to_text(VALUES_SHOWN), flush=True)
+    lines, width = grown.to_text(VALUES_SHOWN).split("\n"), shutil.get_terminal_size().columns
+    print("\n".join(tree_lines(lines, width) if sys.stdout.isatty() else lines), flush=True)
     method = grown.stats["prune"]
     pruning = f" ({grown.stats['leaves_grown']:,} leaves before {method} pruning)" if method else ""
     say("", f"{grown.summary()}{pruning}.", *grown.notes)
     if leading := [pair for pair in grown.importances.items() if pair[1]][:COLUMNS_SHOWN]:
         shares = (f"{printable(name)} {share:.0%}" for name, share in leading)
         say(f"The columns that matter most: {', '.join(shares)}.")
-    say(*(f"Wrote {path}." for path in output or ()))
+    say(*(f"Wrote {path}." for path in exports))
 
+    judged = problem.hold_out(holdout, chosen, limits) if holdout else None
     if holdout:
-        judged = problem.hold_out(holdout, chosen, limits)
         opening = f"A second tree, grown without {holdout:.0%} of the rows and judged on those:"
         say("", *([opening, repr(judged)] if judged else ["Too few rows to hold any out."]))
+    for path in reports:
+        grown._report(path, judged, True, dialect)
+        say(f"Wrote {path}.")

@@ -1,15 +1,15 @@
-"""Itemsets and rules as tables for people: in a terminal, or in a notebook."""
+"""Results as lines that fit a terminal."""
 
-import html
-import textwrap
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from orebody.data.baskets import Label
+from orebody.data.widths import NARROWEST, WIDTH, width_of, wrapped
 from orebody.export.labels import set_member
 
-WIDTH = 80
-
+_BRANCH = re.compile(r"((?:\|  )*)(.*)")
+_LEVEL = "|  "
 _NUMBERS = {"count": "{:,}", "support": "{:.2%}", "confidence": "{:.1%}", "lift": "{:.2f}"}
 _SETS = ("items", "antecedent", "consequent")
 
@@ -34,48 +34,48 @@ def text_table(records: Iterable[Any], n_baskets: int, width: int = WIDTH) -> It
     widths = max(len(f"{n_baskets:,}"), 5), 7, 10, 6
     for *cells, text in _rows(records):
         start = "".join(f"{cell:>{room}}  " for cell, room in zip(cells, widths, strict=False))
-        room = max(width - len(start), 20)
-        lines = (
-            [text]
-            if len(text) <= room
-            else textwrap.wrap(text, room, subsequent_indent="  ", break_on_hyphens=False)
-        )
-        yield start + ("\n" + " " * len(start)).join(lines)
+        yield from wrapped(text, width, start, " " * (len(start) + 2))
 
 
-def html_table(records: Iterable[Any], above: Iterable[str], below: Iterable[str]) -> str:
-    """A table between paragraphs. All text is escaped."""
+def tree_lines(lines: Iterable[str], width: int = WIDTH) -> Iterator[str]:
+    """A tree's text, wrapped inside its bars. Where they leave no room, a number gives the depth.
 
-    def paragraphs(texts: Iterable[str]) -> str:
-        return "".join(f"<p>{html.escape(text)}</p>" for text in texts)
-
-    def row(cells: list[str], tag: str) -> str:
-        *figures, text = map(html.escape, cells)
-        start = "".join(f"<{tag}>{figure}</{tag}>" for figure in figures)
-        return f'<tr>{start}<{tag} style="text-align: left">{text}</{tag}></tr>'
-
-    header, *body = list(_rows(records)) or [[]]
-    rows = "".join(row(cells, "td") for cells in body)
-    table = (
-        f"<table><thead>{row(header, 'th')}</thead><tbody>{rows}</tbody></table>" if body else ""
-    )
-    # The classes keep MathJax from reading a label's dollar signs.
-    start = '<div class="tex2jax_ignore mathjax_ignore">'
-    return f"{start}{paragraphs(above)}{table}{paragraphs(below)}</div>"
+    >>> print(*tree_lines(["|  age >= 27.5 or missing -> high  (3 rows)"], 32), sep="\\n")
+    |  age >= 27.5 or missing ->
+    |      high  (3 rows)
+    """
+    deepest = max(width - 2 * NARROWEST, 12) // len(_LEVEL)
+    for line in lines:
+        bars, text = _BRANCH.findall(line)[0]
+        depth = len(bars) // len(_LEVEL)
+        if depth > deepest:
+            bars = _LEVEL * deepest
+            text = text if re.match(r"\[\d+\] ", text) else f"[{depth + 1}] {text}"
+        yield from wrapped(text, width, bars, bars + "    ")
 
 
-def stats_table(stats: dict[str, Any]) -> Iterator[str]:
+def stats_table(stats: dict[str, Any], width: int = WIDTH) -> Iterator[str]:
     """A line for each figure of a run, and a table for each list of them."""
-
-    def shown(value: Any) -> str:
-        return f"{value:,}" if type(value) is int else "" if value is None else str(value)
-
     for name, value in stats.items():
-        if not (isinstance(value, list) and all(isinstance(row, dict) for row in value)):
-            yield f"{name.replace('_', ' ')}: {shown(value)}"
-            continue
-        keys = dict.fromkeys(key for row in value for key in row)
-        columns = [[key.replace("_", " "), *(shown(row.get(key)) for row in value)] for key in keys]
-        aligned = [[cell.rjust(max(map(len, column))) for cell in column] for column in columns]
-        yield f"{name.replace('_', ' ')}:"
-        yield from ("  " + "  ".join(cells) for cells in zip(*aligned, strict=True))
+        if isinstance(value, list) and all(isinstance(row, dict) for row in value):
+            yield f"{name.replace('_', ' ')}:"
+            yield from _figures_table(value, width)
+        else:
+            yield from wrapped(f"{name.replace('_', ' ')}: {_figure(value)}", width)
+
+
+def _figure(value: Any) -> str:
+    return f"{value:,}" if type(value) is int else "" if value is None else str(value)
+
+
+def _figures_table(rows: list[dict[str, Any]], width: int) -> Iterator[str]:
+    """Columns that would not fit go to a further table, which repeats the first column."""
+    tables: list[list[list[str]]] = [[]]
+    for key in dict.fromkeys(key for row in rows for key in row):
+        cells = [key.replace("_", " "), *(_figure(row.get(key)) for row in rows)]
+        room = max(map(width_of, cells)) + 2
+        if len(tables[-1]) > 1 and sum(len(column[0]) for column in tables[-1]) + room > width:
+            tables.append(tables[0][:1])
+        tables[-1].append([cell.rjust(room) for cell in cells])
+    for table in tables:
+        yield from map("".join, zip(*table, strict=True))

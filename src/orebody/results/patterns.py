@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from functools import cached_property, partial
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, BinaryIO, ClassVar, Generic, Self, TypeVar, overload
 
 import numpy as np
@@ -12,14 +13,16 @@ from numpy.typing import NDArray
 
 from orebody.data.arrays import Bools, Ints, Longs
 from orebody.data.baskets import Rows
-from orebody.data.errors import InputError, did_you_mean, import_extra
+from orebody.data.errors import InputError, did_you_mean, import_extra, whole_number
 from orebody.data.labels import Items, codes_of
 from orebody.data.listing import Columns, Listing
 from orebody.data.ordering import stable_order
-from orebody.data.text import counted
-from orebody.export.tables import html_table, text_table
+from orebody.data.text import counted, printable
+from orebody.data.widths import wrapped
+from orebody.export.tables import text_table
 from orebody.itemsets.family import Family
 from orebody.itemsets.prefix_trees import items_used, node_sizes, spell
+from orebody.report import MAX_ROWS
 from orebody.runtime.files import FilePath, replacing
 from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
@@ -28,6 +31,13 @@ Record = TypeVar("Record", bound=tuple[Any, ...])
 
 ROWS_SHOWN = 10
 ROWS_AT_ONCE = 4096
+
+
+def form_of(path: FilePath) -> str:
+    """The format that a file's suffix picks: "html" for a report, or that of a listing."""
+    from orebody.export.listings import format_of
+
+    return "html" if Path(path).suffix.lower() == ".html" else format_of(path)
 
 
 class Patterns(ABC, Generic[Record]):
@@ -50,6 +60,8 @@ class Patterns(ABC, Generic[Record]):
         """What the run did."""
         self.notes = notes
         """What a user should know, such as why there are no rows."""
+        self.reading = None if family.baskets is None else family.baskets.reading
+        """How the baskets were read. None after `load`."""
 
     @abstractmethod
     def _canonical_rows(self) -> Ints:
@@ -228,13 +240,25 @@ class Patterns(ABC, Generic[Record]):
     def save(self, path: FilePath) -> None:
         """Write the rows in the format that the suffix names.
 
-        `orebody.load` opens .parquet and .json. The others, .csv and .txt, are for other programs.
+        `orebody.load` opens .parquet and .json; .csv and .txt are for other programs; and .html
+        is the report.
         """
-        from orebody.export.listings import format_of
-
-        form = format_of(path)
+        if (form := form_of(path)) == "html":
+            self.report(path)
+            return
         with replacing(path) as file:
             self.write(file, form)
+
+    def report(self, path: FilePath, *, max_rows: int | None = MAX_ROWS) -> None:
+        """Write a report: one HTML file that works offline.
+
+        It shows the first `max_rows`, and says so at the top if there are more. None shows all.
+        """
+        from orebody.report.patterns import page
+
+        most = None if max_rows is None else whole_number("max_rows", max_rows)
+        with replacing(path) as file:
+            file.write(page(self._NOUN, self, most).encode())
 
     def write(self, file: BinaryIO, form: str = "csv") -> None:
         """Write the rows to an open binary file, as "csv", "json", "parquet" or "txt"."""
@@ -247,13 +271,13 @@ class Patterns(ABC, Generic[Record]):
         """How many rows there are, in a phrase."""
         return f"{counted(len(self), self._NOUN[:-1])} from {counted(self.n_baskets, 'basket')}"
 
-    def _ending(self) -> list[str]:
-        n_more = len(self) - ROWS_SHOWN
-        return [*([f"... and {n_more:,} more"] if n_more > 0 else []), *self.notes]
-
     def __repr__(self) -> str:
-        table = text_table(self[:ROWS_SHOWN], self.n_baskets)
-        return "\n".join([self.summary(), *table, *self._ending()])
+        lines = [*wrapped(self.summary()), *text_table(self[:ROWS_SHOWN], self.n_baskets)]
+        if len(self) > ROWS_SHOWN:
+            lines.append(f"... and {len(self) - ROWS_SHOWN:,} more")
+        return "\n".join(lines + [line for note in self.notes for line in wrapped(printable(note))])
 
     def _repr_html_(self) -> str:
-        return html_table(self[:ROWS_SHOWN], [self.summary()], self._ending())
+        from orebody.report.patterns import notebook
+
+        return notebook(self._NOUN, self, ROWS_SHOWN)

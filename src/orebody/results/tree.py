@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from html import escape
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,14 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orebody.data.arrays import Floats, Ints, Longs
-from orebody.data.errors import InputError
+from orebody.data.errors import InputError, whole_number
 from orebody.data.reading import Reading, listed
 from orebody.data.table import NO_CODE, Table
 from orebody.data.text import counted, printable
 from orebody.data.tree import Model
+from orebody.data.widths import wrapped
 from orebody.export import tree_json, tree_sql, tree_views
+from orebody.export.tables import tree_lines
 from orebody.readers.columns import as_category
 from orebody.readers.targets import find_target
+from orebody.report import MAX_ROWS
 from orebody.results.tree_evaluation import Evaluation, evaluate
 from orebody.results.tree_input import Intake, recoding
 from orebody.results.tree_rules import LeafRule, Rulebook, write_rules
@@ -28,10 +30,9 @@ from orebody.trees.nodes import Profile, gains, profile, with_tests
 from orebody.trees.prune import informative
 from orebody.trees.routing import Router, fill_shares
 
-SUFFIXES = (".json", ".sql", ".svg", ".dot", ".txt", ".csv")
+SUFFIXES = (".json", ".sql", ".svg", ".dot", ".txt", ".csv", ".html")
 LINES_IN_REPR = 40
 VALUES_IN_TEXT = 12
-LEAVES_IN_NOTEBOOK = 150
 
 
 def checked_suffix(path: FilePath) -> str:
@@ -215,7 +216,7 @@ class Tree:
         """Write the tree as the path's suffix says.
 
         `.json` is what `orebody.load` opens. `.sql`, `.svg`, `.dot`, `.txt` and `.csv` (the rules)
-        are exports.
+        are exports, and `.html` is the report.
         """
         writers: dict[str, Callable[[], str]] = {
             ".json": self.to_json,
@@ -224,12 +225,48 @@ class Tree:
             ".dot": self.to_dot,
             ".txt": lambda: self.to_text() + "\n",
         }
-        suffix = checked_suffix(path)
+        if (suffix := checked_suffix(path)) == ".html":
+            self.report(path, dialect=dialect)
+            return
         with replacing(path) as file:
             if suffix == ".csv":
                 write_rules(self.to_rules(), file)
             else:
                 file.write(writers[suffix]().encode())
+
+    def report(
+        self,
+        path: FilePath,
+        *,
+        held_out: Any = None,
+        dialect: str = "duckdb",
+        max_rows: int | None = MAX_ROWS,
+    ) -> None:
+        """Write a report: one HTML file that works offline.
+
+        Args:
+            held_out: Rows that the tree was not grown on, for the confusion matrix. Without them
+                the report has that of the training rows, and says so.
+            dialect: That of the SQL.
+            max_rows: The most leaves to show; None for all. The report says if there are more.
+        """
+        judged = None if held_out is None else self.evaluate(held_out)
+        self._report(path, judged, False, dialect, max_rows)
+
+    def _report(
+        self,
+        path: FilePath,
+        judged: Evaluation | None,
+        by_second_tree: bool,
+        dialect: str,
+        max_rows: int | None = MAX_ROWS,
+    ) -> None:
+        from orebody.report.tree import Anatomy, page
+
+        most = None if max_rows is None else whole_number("max_rows", max_rows)
+        anatomy = Anatomy(self._model, self._profile, self._rulebook.path_to)
+        with replacing(path) as file:
+            file.write(page(self, anatomy, judged, by_second_tree, dialect, most).encode())
 
     def summary(self) -> str:
         """The tree's size in a line."""
@@ -241,14 +278,14 @@ class Tree:
         lines = list(islice(tree_views.text_lines(self._model, VALUES_IN_TEXT), LINES_IN_REPR))
         if (more := 2 * self.n_leaves - 2 - len(lines)) > 0:
             lines.append(f"... and {counted(more, 'more line')}: see to_text()")
-        return "\n".join([self.summary(), *self._remarks(), *lines])
+        opening = [line for text in (self.summary(), *self._remarks()) for line in wrapped(text)]
+        return "\n".join([*opening, *tree_lines(lines)])
 
     def _remarks(self) -> list[str]:
         left_out = self.reading.left_out if self.reading else ()
         return [*(rows.describe() for rows in left_out), *self.notes]
 
-    def _repr_html_(self) -> str | None:
-        if self.n_leaves > LEAVES_IN_NOTEBOOK:
-            return None
-        heading = "<br>".join(map(escape, [self.summary(), *self._remarks()]))
-        return f'<p>{heading}</p><div style="overflow:auto;max-height:40em">{self.to_svg()}</div>'
+    def _repr_html_(self) -> str:
+        from orebody.report.tree import notebook
+
+        return notebook(self, self._model, self._profile, self._remarks())
