@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from orebody.readers.table import read_table as read_table
     from orebody.results.itemsets import Itemset as Itemset
     from orebody.results.itemsets import Itemsets as Itemsets
+    from orebody.results.recommendations import Recommendation as Recommendation
+    from orebody.results.recommendations import Recommendations as Recommendations
     from orebody.results.rules import Rule as Rule
     from orebody.results.rules import Rules as Rules
     from orebody.results.tree import Tree as Tree
@@ -36,6 +38,8 @@ _HOMES = {
     "LimitError": "data.errors",
     "OrebodyError": "data.errors",
     "OutputError": "data.errors",
+    "Recommendation": "results.recommendations",
+    "Recommendations": "results.recommendations",
     "Rule": "results.rules",
     "Rules": "results.rules",
     "Table": "data.table",

@@ -1,55 +1,153 @@
-"""`orebody predict`: apply a saved tree to new rows."""
+"""`orebody predict`: apply a saved tree to new rows, or saved rules to new baskets."""
 
-from typing import TYPE_CHECKING, Annotated
+import sys
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 import orebody
-from orebody.cli.file_options import FileArgument, FileOptions
-from orebody.cli.options import output_option, with_groups
+from orebody.cli.file_options import BasketOptions, FileArgument, FileOptions, TableOptions
+from orebody.cli.options import Options, output_option, with_groups
 from orebody.cli.terminal import say
-from orebody.data.errors import InputError
+from orebody.data.errors import InputError, whole_number
 from orebody.data.text import counted
 
 if TYPE_CHECKING:
     from orebody.data.table import Column, Table
+    from orebody.results.rules import Rules
     from orebody.results.tree import Tree
+
+SUGGESTIONS = 5
+
+
+@dataclass
+class ForTrees(Options):
+    keep: Annotated[
+        list[str] | None, Option(metavar="A,B", help="Tree: columns to copy to the result.")
+    ] = None
+    proba: Annotated[bool | None, Option("--proba", help="Tree: add each class's probability.")] = (
+        None
+    )
+    explain: Annotated[
+        bool | None, Option("--explain", help="Tree: add the rule that decided.")
+    ] = None
+
+
+@dataclass
+class ForRules(Options):
+    top: Annotated[
+        int | None,
+        Option(metavar="N", help=f"Rules: the most items for a basket. [default: {SUGGESTIONS}]"),
+    ] = None
+    by: Annotated[
+        str | None, Option(metavar="MEASURE", help="Rules: what ranks them. [default: confidence]")
+    ] = None
+    evaluate: Annotated[
+        bool | None,
+        Option("--evaluate", help="Rules: suggest nothing, but count them in these baskets."),
+    ] = None
 
 
 @with_groups
 def predict(
-    model: Annotated[str, Argument(metavar="MODEL", help="A tree that was saved as .json.")],
+    model: Annotated[
+        str, Argument(metavar="MODEL", help="A tree or rules, saved as .json or .parquet.")
+    ],
     file: FileArgument,
+    for_trees: ForTrees,
+    for_rules: ForRules,
+    layout: BasketOptions,
+    labelled: TableOptions,
     reading: FileOptions,
     output: Annotated[str | None, output_option(".csv or .parquet")] = None,
-    keep: Annotated[
-        list[str] | None, Option(metavar="A,B", help="Columns to copy beside the predictions.")
-    ] = None,
-    proba: Annotated[bool, Option("--proba", help="Add each class's probability.")] = False,
-    explain: Annotated[bool, Option("--explain", help="Add the rule that decided.")] = False,
     threads: Annotated[
         int | None, Option(metavar="N", help="Threads to use. [default: all cores]")
     ] = None,
 ) -> None:
-    """Predict a class for each row. If the file has the target too, say how well that went."""
-    from orebody.export.table_files import save_table, table_format
-    from orebody.readers.names import find_columns, match_columns
-    from orebody.results.tree import Tree
+    """Predict each row's class with a tree, or suggest items for each basket with rules.
+
+    If the file has a tree's target too, it also says how well the tree did.
+    """
+    from orebody.export.listings import format_of
+    from orebody.export.table_files import table_format
     from orebody.runtime.files import check_target
 
-    table_format(output)
     if output:
+        (format_of if for_rules.evaluate else table_format)(output)
         check_target(output, file)
-    tree = orebody.load(model)
-    if not isinstance(tree, Tree):
-        raise InputError(f"{model} holds no tree. Save one with: orebody tree FILE -o tree.json")
-    kept = FileOptions(columns=keep).keywords().get("columns", [])
+        check_target(output, model)
+    saved = orebody.load(model)
+    if hasattr(saved, "predict"):
+        _refuse(f"{model} holds a tree", for_rules, layout, labelled)
+        _with_tree(saved, file, for_trees, reading, output, threads)
+    elif hasattr(saved, "recommend"):
+        _refuse(f"{model} holds rules", for_trees)
+        options = layout.keywords() | labelled.keywords() | reading.keywords()
+        _with_rules(saved, file, for_rules, options, output, threads)
+    else:
+        raise InputError(
+            f"{model} holds no tree and no rules. Save one with: orebody tree FILE -o tree.json, "
+            "or: orebody rules FILE -o rules.json"
+        )
+
+
+def _refuse(reason: str, *groups: Options) -> None:
+    for group in groups:
+        for name, value in group.keywords().items():
+            if value:
+                raise InputError(f"{reason}, so `{name}=` does not apply.")
+
+
+def _with_rules(
+    rules: "Rules",
+    file: str,
+    wanted: ForRules,
+    options: dict[str, Any],
+    output: str | None,
+    threads: int | None,
+) -> None:
+    from orebody.runtime.resources import Resources
+
+    if wanted.evaluate:
+        _refuse("--evaluate suggests nothing", ForRules(wanted.top, wanted.by))
+    top = SUGGESTIONS if wanted.top is None else whole_number("top", wanted.top)
+    rules._resources = Resources(threads)
+    baskets = orebody.read_baskets(file, keep_ids=not wanted.evaluate, threads=threads, **options)
+    say(*baskets.reading.describe())
+    if wanted.evaluate:
+        scored = rules.evaluate(baskets)
+        say(f"Counted {scored.summary()}.", *scored.notes[1:])
+        if output:
+            scored.save(output)
+        else:
+            scored.write(sys.stdout.buffer)
+    else:
+        found = rules.recommend(baskets, top, by=wanted.by or "confidence")
+        say(f"Made {found.summary()}, at most {top:,} for each (`top=`).")
+        found.save(output)
+    if output:
+        say(f"Wrote {output}.")
+
+
+def _with_tree(
+    tree: "Tree",
+    file: str,
+    wanted: ForTrees,
+    reading: FileOptions,
+    output: str | None,
+    threads: int | None,
+) -> None:
+    from orebody.export.table_files import save_table
+    from orebody.readers.names import find_columns, match_columns
+
+    kept = FileOptions(columns=wanted.keep).keywords().get("columns", [])
     table = tree.read(file, threads=threads, **reading.keywords())
     say(*table.reading.describe())
 
     names = find_columns(kept, table.columns, table.reading.source)
     columns = {name: table.column(name).dense(len(table)) for name in names}
-    for name, column in _outcomes(tree, table, proba, explain, threads).items():
+    for name, column in _outcomes(tree, table, wanted, threads).items():
         if name in columns:
             raise InputError(f'`keep=` names "{name}", which is a column of the result too.')
         columns[name] = column
@@ -64,7 +162,7 @@ def predict(
 
 
 def _outcomes(
-    tree: "Tree", table: "Table", proba: bool, explain: bool, threads: int | None
+    tree: "Tree", table: "Table", wanted: ForTrees, threads: int | None
 ) -> "dict[str, Column]":
     import numpy as np
 
@@ -72,10 +170,10 @@ def _outcomes(
 
     labels = np.array(tree.classes, object if isinstance(tree.classes[0], str) else None)
     columns = {"prediction": Column("category", tree.predict_codes(table, threads=threads), labels)}
-    if proba:
+    if wanted.proba:
         shares = zip(tree.classes, tree.predict_proba(table, threads=threads).T, strict=True)
         columns |= {f"p({label})": Column("number", share) for label, share in shares}
-    if explain:
+    if wanted.explain:
         rules, leaves = tree.to_rules(), tree.leaves(table, threads=threads)
         places = np.searchsorted([rule.leaf for rule in rules], leaves).astype(np.int32)
         columns["rule"] = Column("category", places, np.array([r.premise for r in rules], object))

@@ -42,11 +42,13 @@ class Baskets:
 
     `items` are the labels in ascending order, so an item's code, which is its position there,
     does not depend on the order of the rows. A row's codes are distinct, in any order.
+    `ids` has each basket's text in each column that identifies it, if `keep_ids` asked for that.
     """
 
     items: Vocabulary
     rows: Rows
     reading: Reading = field(default_factory=Reading)
+    ids: Mapping[str, NDArray[Any]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return self.rows.n_rows

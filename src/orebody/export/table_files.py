@@ -41,9 +41,14 @@ def save_table(columns: Mapping[str, Column], path: FilePath | None) -> None:
         file.flush()
 
 
+def arrow_table(columns: Mapping[str, Column], *, for_spreadsheet: bool = False) -> Any:
+    """Dense columns of equal length as an Arrow table."""
+    return pa.table({name: _array(column, for_spreadsheet) for name, column in columns.items()})
+
+
 def write_table(columns: Mapping[str, Column], file: BinaryIO, form: str) -> None:
     """Write dense columns of equal length."""
-    table = pa.table({name: _array(column, form == "csv") for name, column in columns.items()})
+    table = arrow_table(columns, for_spreadsheet=form == "csv")
     if form == "parquet":
         from pyarrow import parquet
 

@@ -48,6 +48,7 @@ def read_baskets(
     sheet: str | int | None = None,
     decimal: str | None = None,
     dates: str | None = None,
+    keep_ids: bool = False,
     threads: int | None = None,
     progress: bool | None = None,
 ) -> Baskets:
@@ -79,6 +80,7 @@ def read_baskets(
         sheet: A workbook's sheet, by name or counted from 1.
         decimal: The decimal mark, "." or ",".
         dates: "dmy" or "mdy", for dates such as 01/02/2024.
+        keep_ids: Keep the ids that `basket` names, so that recommendations can go by them.
 
     Raises:
         InputError: If the source is broken, or could be read in two ways.
@@ -88,7 +90,7 @@ def read_baskets(
     ('jam', 'milk', 'tea')
     """
     given = {name: value for name, value in locals().items() if value is not None}
-    for name in ("source", "threads", "progress"):
+    for name in ("source", "keep_ids", "threads", "progress"):
         given.pop(name, None)
     if isinstance(source, Baskets):
         if given:
@@ -106,7 +108,7 @@ def read_baskets(
             cells = cells_from_objects(source, resources)
             _refuse_onehot_lists(cells, options)
             return assemble(cells, _LIST_READING, options.missing)
-    return _from_sheets(source, files, options, resources)
+    return _from_sheets(source, files, options, resources, keep_ids)
 
 
 def _are_documents(source: Any, options: Options) -> bool:
@@ -151,10 +153,14 @@ def _refuse_onehot_lists(cells: Cells, options: Options) -> None:
 
 
 def _from_sheets(
-    source: Any, files: list[FileSource] | None, options: Options, resources: Resources
+    source: Any,
+    files: list[FileSource] | None,
+    options: Options,
+    resources: Resources,
+    keep_ids: bool,
 ) -> Baskets:
     from orebody.readers.layouts.build import baskets_of
     from orebody.readers.sources import open_sheets
 
     with closing(open_sheets(source, files, options, resources, baskets=True)) as sheets:
-        return baskets_of(sheets, options, resources)
+        return baskets_of(sheets, options, resources, keep_ids)

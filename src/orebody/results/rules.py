@@ -1,22 +1,30 @@
 """The result of `mine_rules` and `best_rules`."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple, Self
+from numbers import Real
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from orebody.data.arrays import Floats, Ints
 from orebody.data.baskets import Label
+from orebody.data.errors import InputError, whole_number
 from orebody.data.labels import Items, codes_of
 from orebody.data.ordering import stable_order
+from orebody.data.reading import listed
 from orebody.itemsets.family import Family
-from orebody.itemsets.prefix_trees import node_sizes
+from orebody.itemsets.prefix_trees import node_sizes, spell
+from orebody.itemsets.query import ANY_SIZE
 from orebody.results.patterns import Patterns
 from orebody.rules.generation import RuleArrays
 from orebody.rules.measures import COUNTS, MEASURES, Counts, log_fisher_p, measure
-from orebody.rules.significance import Multiplicity
+from orebody.rules.significance import ROUNDING, Multiplicity
+from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
+
+if TYPE_CHECKING:
+    from orebody.results.recommendations import Recommender
 
 LOWEST_IS_BEST = ("fisher_p", "fisher_p_greater", "adjusted_p")
 
@@ -56,16 +64,18 @@ class Rules(Patterns[Rule]):
     ) -> None:
         super().__init__(family, len(arrays.counts), resources, stats, notes)
         self._arrays, self._tests = arrays, tests
+        self._recommenders: dict[str, Recommender] = {}
 
     def sort(self, by: str | Iterable[str] = "count", *, descending: bool | None = None) -> Self:
         """The rules by one measure or several: p-values from the lowest, the rest from the highest.
 
         Ties keep their order, and undefined values go last.
         """
+        if descending is not None:
+            return super().sort(by, descending=descending)
         rules = self
         for name in reversed([by] if isinstance(by, str) else list(by)):
-            falling = name not in LOWEST_IS_BEST if descending is None else descending
-            rules = super(Rules, rules).sort(name, descending=falling)
+            rules = rules._with_rows(rules._rows[stable_order(rules._keys(name))])
         return rules
 
     def filter(  # type: ignore[override]
@@ -95,6 +105,87 @@ class Rules(Patterns[Rule]):
                 allowed = codes_of(self._family.labels, items)
                 rules = rules[rules._n_among(allowed, invert=True)[side] == 0]
         return rules
+
+    def without_redundant(self) -> Self:
+        """The rules that are more confident than each shorter one here with the same consequent.
+
+        A shorter rule is one whose antecedent is a part of this rule's.
+        """
+        from orebody.rules.redundancy import redundant
+
+        arrays, confidences = self._shown_arrays(), self.measure("confidence")
+        antecedents = spell(self._family.tree, arrays.antecedents)
+        with Job(self._resources, "Comparing rules") as job:
+            return self[~redundant(antecedents, arrays.consequents, confidences, job)]
+
+    def significant(self, alpha: float = 0.05) -> Self:
+        """The rules whose `adjusted_p` is at most `alpha`, so that chance hardly explains any."""
+        if isinstance(alpha, bool) or not (isinstance(alpha, Real) and 0 < float(alpha) <= 1):
+            raise InputError(f"alpha must be a number above 0 and up to 1, not {alpha!r}.")
+        return self[self.measure("adjusted_p") <= alpha * (1 + ROUNDING)]
+
+    def recommend(self, basket: Any, n: int | None = None, *, by: str = "confidence") -> Any:
+        """The items that the rules suggest for one basket, or for each of many.
+
+        A rule suggests its consequent's items to a basket that holds its antecedent and lacks
+        them. Each item comes once, with its best rule. Ties go by label.
+
+        Args:
+            basket: One basket's items, which gives a list of `Recommendation`. Or `Baskets`, or
+                anything that `read_baskets` takes, which gives `Recommendations`: such a list
+                for each basket.
+            n: The most items for a basket; all by default.
+            by: The measure that ranks rules.
+
+        >>> import orebody
+        >>> rules = orebody.mine_rules([["tea", "milk"], ["tea", "milk"], ["tea"]], min_count=2)
+        >>> rules.recommend(["milk", "jam"])
+        [Recommendation(item='tea', confidence=1.0, lift=1.0, count=2, antecedent=('milk',))]
+        """
+        from orebody.results.recommendations import Recommender
+
+        most = ANY_SIZE if n is None else whole_number("n", n)
+        if by not in self._recommenders:
+            self._recommenders[by] = Recommender(self, by)
+        return self._recommenders[by].answer(basket, most, self._resources)
+
+    def evaluate(self, baskets: Any) -> "Rules":
+        """The same rules in the same order, with their counts in other baskets.
+
+        A count may be 0, and a measure then undefined, which is NaN. `adjusted_p` allows for just
+        these rules, which is right if these baskets had no part in choosing them.
+        """
+        from orebody.readers.baskets import read_baskets
+        from orebody.rules.evaluation import recount
+
+        family, source = self._family, read_baskets(baskets)
+        with Job(self._resources, "Counting rules") as job:
+            tree, arrays = recount(family, self._shown_arrays(), source, job)
+        known = set(map(str, source.items))
+        used = (family.labels[code] for code in sorted(family.codes[self._items_used()].tolist()))
+        notes = ["These rules were found in other baskets, and are counted here in new ones."]
+        if absent := [label for label in used if str(label) not in known]:
+            notes.append(f"No new basket holds {listed(absent, 3)}, so their rules count 0.")
+        return Rules(
+            Family(tree, family.codes, family.labels),
+            arrays,
+            self._resources,
+            {},
+            tuple(notes),
+            tests=Multiplicity(n_rules=len(self)),
+        )._as_made()
+
+    def _keys(self, name: str) -> NDArray[Any]:
+        """A measure, turned so that the best is the lowest."""
+        return self.measure(name) if name in LOWEST_IS_BEST else -self.measure(name)
+
+    def _shown_arrays(self) -> RuleArrays:
+        return RuleArrays(*(column[self._rows] for column in self._arrays))
+
+    def _with_rows(self, rows: Ints) -> Self:
+        other = super()._with_rows(rows)
+        other._recommenders = {}
+        return other
 
     def _canonical_rows(self) -> Ints:
         # They were made from the most frequent itemset down.

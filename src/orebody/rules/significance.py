@@ -8,6 +8,9 @@ import numpy as np
 from orebody.data.arrays import Floats, Ints
 from orebody.data.errors import InputError
 
+ROUNDING = 1e-9
+"""Lets a p that equals the critical value pass, however its logarithm was rounded."""
+
 
 class Multiplicity(NamedTuple):
     """Where rules came from: a search among `n_items`, or `n_rules` chosen on other baskets."""

@@ -14,14 +14,16 @@ from orebody.readers.frame import LINE, Frame, Sheet
 from orebody.readers.layouts import lines, lists
 from orebody.readers.layouts.columns import DEFAULT_BINS, ColumnItems
 from orebody.readers.layouts.guess import layout_of
-from orebody.readers.layouts.keys import basket_of_rows
+from orebody.readers.layouts.keys import basket_of_rows, ids_of
 from orebody.readers.layouts.plan import Plan, plan_for
 from orebody.readers.options import Options
 from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
 
 
-def baskets_of(sheets: Iterator[Sheet], options: Options, resources: Resources) -> Baskets:
+def baskets_of(
+    sheets: Iterator[Sheet], options: Options, resources: Resources, keep_ids: bool
+) -> Baskets:
     """The baskets of one or more sheets. The first decides the layout of all."""
     first = next(sheets)
     plan = plan_for(first, layout_of(first, options), options)
@@ -39,7 +41,9 @@ def baskets_of(sheets: Iterator[Sheet], options: Options, resources: Resources) 
     with Job(resources, "Making baskets") as job:
         # Splitting cells is done in Python, and shows its own progress.
         steps = 0 if plan.split else frame.n_rows * len(frame.columns) // 10
-        return job.run(lambda: _build(frame, first, plan, options, resources), steps=steps)
+        return job.run(
+            lambda: _build(frame, first, plan, options, resources, keep_ids), steps=steps
+        )
 
 
 def _read_lines(sheet: Sheet, plan: Plan, options: Options) -> Frame:
@@ -67,10 +71,12 @@ def _check_ids(frame: Frame, name: str, is_named: bool) -> None:
 
 
 def _build(
-    frame: Frame, sheet: Sheet, plan: Plan, options: Options, resources: Resources
+    frame: Frame, sheet: Sheet, plan: Plan, options: Options, resources: Resources, keep_ids: bool
 ) -> Baskets:
+    ids = {}
     if plan.keys:
         frame, baskets, n_baskets = basket_of_rows(frame, plan.keys)
+        ids = {name: ids_of(frame, name, baskets, n_baskets) for name in plan.keys if keep_ids}
     used, notes, no_items = [*plan.keys, *plan.items], plan.notes, options.missing
     if plan.layout == "lines":
         cells, used = frame.columns[LINE], used * (plan.heading.header is not False)
@@ -90,7 +96,7 @@ def _build(
         cells = grouped(cells, baskets, n_baskets)
     summary = plan.describe(frame.n_rows, len(used) - len(plan.keys))
     reading = replace(frame.reading, layout=plan.layout, columns=tuple(used), summary=summary)
-    return assemble(cells, reading.noting(*notes), no_items)
+    return replace(assemble(cells, reading.noting(*notes), no_items), ids=ids)
 
 
 def _items_of(frame: Frame, name: str, plan: Plan, resources: Resources) -> Cells:

@@ -1,8 +1,10 @@
 """Joining the rows that have the same basket id."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from orebody.data.arrays import Bools, Ints
 from orebody.readers import fields
@@ -43,3 +45,11 @@ def basket_of_rows(frame: Frame, keys: Sequence[str]) -> tuple[Frame, Ints, int]
         n_codes = len(labels)
     baskets, used = compacted(baskets[~no_id] if no_id.any() else baskets, n_codes)
     return frame.without(no_id, "with no basket id"), baskets, len(used)
+
+
+def ids_of(frame: Frame, name: str, baskets: Ints, n_baskets: int) -> NDArray[Any]:
+    """Each basket's id in one column, as text."""
+    codes, labels = fields.as_labels(frame.columns[name], name, frame.n_rows)
+    by_basket = np.empty(n_baskets, np.int32)
+    by_basket[baskets] = codes
+    return np.array([clean_label(str(label)) for label in labels], object)[by_basket]

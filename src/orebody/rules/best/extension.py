@@ -5,7 +5,7 @@ from typing import NamedTuple
 from numba import int64
 
 from orebody.data.arrays import Longs
-from orebody.rules.best.index import Bitmaps, Index, count_with_and_without, place_of
+from orebody.rules.best.index import Bitmaps, Index, count_with_and_without
 from orebody.rules.best.pairs import Graph
 from orebody.rules.best.soundness import (
     BOTH,
@@ -20,6 +20,7 @@ from orebody.rules.best.soundness import (
     score_of,
 )
 from orebody.rules.contingency import Table, excess
+from orebody.rules.subsets import place_of
 from orebody.runtime.flag import should_stop
 from orebody.runtime.kernel import kernel, step
 from orebody.runtime.unsafe import Pointer, at, first

@@ -8,6 +8,7 @@ from numba import int64
 from orebody.data.arrays import Ints, Longs
 from orebody.data.baskets import Rows
 from orebody.itemsets.ranking import Ranking
+from orebody.rules.subsets import place_of
 from orebody.runtime.job import Job
 from orebody.runtime.kernel import kernel, step, subkernel
 from orebody.runtime.unsafe import Pointer, at, first, load
@@ -92,17 +93,6 @@ def _set_bits(holders: Rows, bitmaps: Bitmaps) -> None:
 def width_for(n_bits: int) -> int:
     """The words in a bitmap of whole vectors."""
     return (n_bits + _VECTOR_BITS - 1) // _VECTOR_BITS * WORD_LANES
-
-
-@step
-def place_of(lists: Rows, row: int, code: int) -> int:
-    """Where a rising row holds a code, or -1."""
-    codes, low, end = first(lists.codes), first(lists.starts)[row], first(lists.starts)[row + 1]
-    high = end
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (middle + 1, high) if codes[middle] < code else (low, middle)
-    return int(low if low < end and codes[low] == code else -1)
 
 
 @subkernel

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from orebody.data.arrays import Bools, Longs
 from orebody.rules.contingency import Table, excess, g_statistic, tail_is_within
-from orebody.rules.significance import log_layer
+from orebody.rules.significance import ROUNDING, log_layer
 from orebody.runtime.kernel import kernel, step
 from orebody.runtime.unsafe import Pointer, at, first
 
@@ -15,9 +15,6 @@ SCORE, BOTH, X_COUNT, Y, X = range(5)
 NEVER = 2**62
 SCORE_UNITS = 1e6
 """A score is the G statistic in whole millionths, so that rounding errors break no tie."""
-
-_ROUNDING = 1e-9
-"""Lets a p that equals the critical value pass, however its logarithm was rounded."""
 
 
 class Level(NamedTuple):
@@ -48,7 +45,7 @@ def level_of(
     n_left: int, n_items: int, n_baskets: int, alpha: float, is_last: bool, may_lead: Bools
 ) -> Level:
     """p is at least exp(-G / 2) / 2n, and G / 2 is at most chi-squared."""
-    log_critical = log(alpha) - log_layer(n_items, n_left) + _ROUNDING
+    log_critical = log(alpha) - log_layer(n_items, n_left) + ROUNDING
     return Level(log_critical, max(-log_critical - log(2 * n_baskets), 0.0), is_last, may_lead)
 
 

@@ -1,0 +1,51 @@
+"""Counting given rules in other baskets."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from orebody.data.arrays import Ints
+from orebody.data.baskets import Baskets, Label, Rows, stacked
+from orebody.data.prefix_tree import PrefixTree
+from orebody.itemsets.counting import count_tree
+from orebody.itemsets.family import Family
+from orebody.itemsets.prefix_trees import spell, tree_of_sets
+from orebody.itemsets.ranking import ranking_of, take_census
+from orebody.rules.generation import RuleArrays
+from orebody.runtime.job import Job
+
+
+def ranks_by_text(family: Family) -> dict[str, int]:
+    """An integer and its digits name the same item, so rules from a list fit a file."""
+    return {str(family.labels[code]): rank for rank, code in enumerate(family.codes.tolist())}
+
+
+def ranks_of(labels: Iterable[Label], known: Mapping[str, int]) -> Ints:
+    """Each label's rank among the rules' items, or -1."""
+    return np.array([known.get(str(label), -1) for label in labels], np.int32)
+
+
+def recount(
+    family: Family, rules: RuleArrays, baskets: Baskets, job: Job
+) -> tuple[PrefixTree, RuleArrays]:
+    """The same rules over a new tree, with the same ranks. Any count may be 0."""
+    ranks, n_ranks = ranks_of(baskets.items, ranks_by_text(family)), len(family.codes)
+    codes = np.arange(len(ranks), len(ranks) + n_ranks, dtype=np.int32)  # Those of no basket.
+    codes[ranks[ranks >= 0]] = np.flatnonzero(ranks >= 0)
+    left, right = spell(family.tree, rules.antecedents), spell(family.tree, rules.consequents)
+    tree, nodes = job.run(
+        lambda: tree_of_sets(stacked([left, right, _unions(left, right)])), steps=len(left.codes)
+    )
+    census = take_census(baskets.rows, len(ranks) + n_ranks, job)
+    job.begin("Counting rules", tree.n_nodes)
+    tree.counts[:] = count_tree(census, ranking_of(codes, census.counts), tree, job)
+    antecedents, consequents, wholes = nodes.reshape(3, -1)
+    return tree, RuleArrays(antecedents, consequents, tree.counts[wholes])
+
+
+def _unions(one: Rows, other: Rows) -> Rows:
+    """Row by row, the rising items of two sets that share none."""
+    rows = np.arange(one.n_rows) << 32
+    keys = np.concatenate([np.repeat(rows, np.diff(it.starts)) | it.codes for it in (one, other)])
+    keys.sort()
+    return Rows(one.starts + other.starts, keys.astype(np.int32))
