@@ -11,6 +11,7 @@ SUITES = [
     "itemsets",
     "algorithms",
     "process",
+    "rule_uses",
     "trees",
     "reading",
 ]

@@ -91,6 +91,7 @@ def best_rules(
     rules = Rules(
         family, best.arrays, resources, best.stats, tests=Multiplicity(best.n_items)
     )._as_made()
+    rules.reading = source.reading
     if len(rules):
         rules.notes = tuple(_about(rules, best, query))
     else:

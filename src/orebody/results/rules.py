@@ -1,6 +1,7 @@
 """The result of `mine_rules` and `best_rules`."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -166,14 +167,10 @@ class Rules(Patterns[Rule]):
         notes = ["These rules were found in other baskets, and are counted here in new ones."]
         if absent := [label for label in used if str(label) not in known]:
             notes.append(f"No new basket holds {listed(absent, 3)}, so their rules count 0.")
-        return Rules(
-            Family(tree, family.codes, family.labels),
-            arrays,
-            self._resources,
-            {},
-            tuple(notes),
-            tests=Multiplicity(n_rules=len(self)),
-        )._as_made()
+        family, tests = replace(family, tree=tree), Multiplicity(n_rules=len(self))
+        rules = Rules(family, arrays, self._resources, {}, tuple(notes), tests=tests)
+        rules.reading = source.reading
+        return rules._as_made()
 
     def _keys(self, name: str) -> NDArray[Any]:
         """A measure, turned so that the best is the lowest."""

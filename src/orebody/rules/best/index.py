@@ -11,13 +11,14 @@ from orebody.itemsets.ranking import Ranking
 from orebody.rules.subsets import place_of
 from orebody.runtime.job import Job
 from orebody.runtime.kernel import kernel, step, subkernel
-from orebody.runtime.unsafe import Pointer, at, first, load
+from orebody.runtime.unsafe import Pointer, at, first, load, prefetch
 from orebody.runtime.vectors import WORD_LANES, add, bit_and, filled, lane_sum, popcounts
 
 SPARSEST_BITMAP = 1024
 """An item in fewer baskets than one in this many is counted sooner through its list."""
 
 _VECTOR_BITS = 64 * WORD_LANES
+_LOOK_AHEAD = 8
 
 
 class Index(NamedTuple):
@@ -87,6 +88,17 @@ def _set_bits(holders: Rows, bitmaps: Bitmaps) -> None:
         for j in range(holders.starts[item], holders.starts[item + 1]):
             basket = first(holders.codes)[j]
             words[basket >> 6] |= 1 << (basket & 63)
+
+
+@step
+def row_at(index: Index, place: int) -> Pointer:
+    """The items of the basket at a place among the holders. A later basket is sent for."""
+    starts, items = first(index.rows.starts), first(index.rows.codes)
+    baskets, last = first(index.holders.codes), len(index.holders.codes) - 1
+    prefetch(at(starts, baskets[min(place + 2 * _LOOK_AHEAD, last)]))
+    prefetch(at(items, starts[baskets[min(place + _LOOK_AHEAD, last)]]))
+    row: Pointer = at(items, starts[baskets[place]])
+    return row
 
 
 @step

@@ -7,7 +7,7 @@ from numba import int64
 
 from orebody.data.arrays import Ints, Longs
 from orebody.data.baskets import Rows
-from orebody.rules.best.index import Index
+from orebody.rules.best.index import Index, row_at
 from orebody.rules.best.soundness import (
     Bar,
     Found,
@@ -20,12 +20,17 @@ from orebody.rules.best.soundness import (
 from orebody.rules.contingency import Table
 from orebody.runtime.flag import should_stop
 from orebody.runtime.kernel import kernel, step
-from orebody.runtime.unsafe import at, first, prefetch
+from orebody.runtime.unsafe import first
 
 ITEM, PARTNER, TOGETHER = range(3)
 """The columns of a table of pairs."""
 
-_LOOK_AHEAD = 8
+
+class Tallies(NamedTuple):
+    """One thread's memory."""
+
+    counts: Ints  # by item; zero between items
+    partners: Ints  # those whose counts are not zero
 
 
 class Graph(NamedTuple):
@@ -50,18 +55,18 @@ def search_pairs(
     items: Longs,
     level: Level,
     bar: Bar,
-    tallies: Ints,
+    tallies: Tallies,
     rules: Found,
     pairs: Found,
     flag: Longs,
 ) -> None:
-    """Pair each item with all commoner ones. `tallies` is zero before and after."""
+    """Pair each item with all commoner ones."""
     for item in items:
         if index.counts[item] < bar.least or should_stop(flag):
             return
-        _tally(index, item, tallies)
-        for partner in range(item):
-            together, first(tallies)[partner] = int64(first(tallies)[partner]), 0
+        for j in range(_tally(index, item, tallies)):
+            partner = int64(tallies.partners[j])
+            together, tallies.counts[partner] = int64(tallies.counts[partner]), 0
             if together < bar.least:
                 continue
             _judge(index, item, partner, together, level, bar, rules)
@@ -71,15 +76,17 @@ def search_pairs(
 
 
 @step
-def _tally(index: Index, item: int, tallies: Ints) -> None:
-    starts, items = first(index.rows.starts), first(index.rows.codes)
-    baskets, end = first(index.holders.codes), index.holders.starts[item + 1]
-    for place in range(index.holders.starts[item], end):
-        prefetch(at(items, starts[baskets[min(place + _LOOK_AHEAD, end - 1)]]))
-        j = starts[baskets[place]]
-        while items[j] < item:
-            first(tallies)[items[j]] += 1
+def _tally(index: Index, item: int, tallies: Tallies) -> int:
+    """Count the commoner items of an item's baskets, and say how many distinct ones there are."""
+    counts, partners, n_partners = first(tallies.counts), first(tallies.partners), 0
+    for place in range(index.holders.starts[item], index.holders.starts[item + 1]):
+        row, j = row_at(index, place), 0
+        while (partner := row[j]) < item:
+            if not counts[partner]:
+                partners[n_partners], n_partners = partner, n_partners + 1
+            counts[partner] += 1
             j += 1
+    return n_partners
 
 
 @step

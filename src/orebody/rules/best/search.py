@@ -14,7 +14,7 @@ from orebody.itemsets.ranking import Ranking, rank_items, take_census
 from orebody.rules.best.board import NO_ITEM, BestQuery, Board, allowed, first_of_each
 from orebody.rules.best.extension import Counter, extend
 from orebody.rules.best.index import bitmaps_of, index_of
-from orebody.rules.best.pairs import TOGETHER, graph_of, search_pairs
+from orebody.rules.best.pairs import TOGETHER, Tallies, graph_of, search_pairs
 from orebody.rules.best.soundness import (
     BOTH,
     NEVER,
@@ -103,7 +103,7 @@ class _Search:
         level, index = self._begin(2), self._index
 
         def search(items: Longs) -> Longs:
-            tallies = np.zeros(self._n_items, np.int32)
+            tallies = Tallies(*np.zeros((2, self._n_items), np.int32))
             return self._collect(
                 lambda rules, pairs: search_pairs(
                     index, items, level, self._board.bar, tallies, rules, pairs, self._job.flag

@@ -10,7 +10,7 @@ import numpy as np
 from numba import int64
 
 from orebody.data.arrays import Ints, Longs
-from orebody.rules.best.index import Index, aligned_words, width_for
+from orebody.rules.best.index import Index, aligned_words, row_at, width_for
 from orebody.rules.best.pairs import Graph
 from orebody.rules.best.soundness import Bar, Found, Level, add_rule, is_significant, score_of
 from orebody.rules.contingency import Table
@@ -75,14 +75,13 @@ def search_triples(
 
 @step
 def _fill_bitmaps(index: Index, anchor: int, n_slots: int, width: int, scratch: Scratch) -> None:
-    starts, items, words = first(index.rows.starts), first(index.rows.codes), first(scratch.words)
-    baskets = at(first(index.holders.codes), index.holders.starts[anchor])
+    slots, words = first(scratch.slots), first(scratch.words)
     for w in range(n_slots * width):
         words[w] = 0
     for bit in range(index.counts[anchor]):
-        j = starts[baskets[bit]]
-        while items[j] < anchor:
-            words[first(scratch.slots)[items[j]] * width + (bit >> 6)] |= 1 << (bit & 63)
+        row, j = row_at(index, index.holders.starts[anchor] + bit), 0
+        while row[j] < anchor:
+            words[slots[row[j]] * width + (bit >> 6)] |= 1 << (bit & 63)
             j += 1
 
 
