@@ -22,6 +22,7 @@ LABELS = [
     "\x9b31m\u202egnp.exe",
     "two\r\nlines",
     '\\N"]; x -> y [label="\\',
+    '7" single',
     "{{ 7 * 7 }} &lt; $x$ `a=<i>`",
 ]
 each_label = pytest.mark.parametrize("label", LABELS)

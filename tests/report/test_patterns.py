@@ -86,9 +86,11 @@ def test_an_empty_result_says_why(page_of, shop):
     assert page_of(none).text("#notes") == "This result has no rows."
 
 
-def test_notes_are_shown(page_of, shop):
+def test_notes_are_shown_in_the_opening(page_of, shop):
     best = orebody.best_rules(shop)
-    assert page_of(best).texts("#notes/p") == [note.replace("`", "") for note in best.notes] != []
+    notes = page_of(best).text("header//dd[@id='notes']")
+    assert "rules of at most 4 items. " in notes
+    assert notes.endswith(best.notes[-1])
 
 
 def test_itemsets_have_counts_and_are_all_counted_by_size(page_of, shop):

@@ -36,10 +36,11 @@ class Arc(NamedTuple):
 
 
 class Picture(NamedTuple):
-    """Items from the top down, each with the number of its group."""
+    """Items from the top down, each with the number of its group. `span` is the longest arc's."""
 
     items: dict[Label, int]
     arcs: list[Arc]
+    span: int
 
 
 def picture(bonds: Iterable[Bond]) -> Picture | None:
@@ -48,14 +49,14 @@ def picture(bonds: Iterable[Bond]) -> Picture | None:
         return None
     items = {item: number for number, group in enumerate(_groups(links)) for item in group}
     rows = {item: row for row, item in enumerate(items)}
-    longest = max(MOST_ITEMS // 3, *(abs(rows[a] - rows[b]) for a, b in links))
+    longest = max(abs(rows[a] - rows[b]) for a, b in links)
     strongest, arcs = max(links.values()), []
     for (a, b), strength in reversed(links.items()):
         top, bottom = sorted((rows[a], rows[b]))
         reach = round(96 * ((bottom - top) / longest) ** 0.8)
         thickness = round(0.6 + 3.4 * strength / strongest, 1)
         arcs.append(Arc(top, bottom, reach, thickness, items[a] if items[a] == items[b] else None))
-    return Picture(items, arcs)
+    return Picture(items, arcs, longest)
 
 
 def _strongest(bonds: Iterable[Bond]) -> Links:

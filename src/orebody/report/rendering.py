@@ -18,6 +18,7 @@ from orebody.report import wording
 _UNRULY = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _CONTROLS = re.compile("[\0-\x09\x0b-\x1f\x7f\ud800-\udfff]")
 _KEYWORD = re.compile(r"`([a-z_]+=[^`]*)`")
+_KEYWORD_ASIDE = re.compile(r" \(`[a-z_]+=`\)")
 
 
 def render(template: str, **context: Any) -> str:
@@ -40,8 +41,13 @@ def _verbatim(text: str) -> Markup:
 
 
 def _prose(note: str) -> Markup:
-    """A note, with the options that it names set as code."""
-    return Markup(_KEYWORD.sub(r"<code>\1</code>", str(escape(_legible(note)))))
+    """A note, with the options that it advises set as code, and without those that it only cites.
+
+    >>> print(_prose("At most 4 items (`max_size=`). Try `top=9`."))
+    At most 4 items. Try <code>top=9</code>.
+    """
+    text = escape(_legible(_KEYWORD_ASIDE.sub("", note)))
+    return Markup(_KEYWORD.sub(r"<code>\1</code>", str(text)))
 
 
 def _asset(name: str) -> Markup:

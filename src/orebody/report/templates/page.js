@@ -17,7 +17,9 @@ function element(tag, text = "") {
 // minus before either turns it round.
 function matcher(query) {
   const terms = [...plain(query).matchAll(/(-?)(?:["“](.+?)["”](?=\s|$)|["“]?([^\s-]\S*))/g)];
+  const exactly = plain(query); // For a label that has quotes of its own.
   return (labels) =>
+    labels.some((label) => `"${label}"` === exactly) ||
     terms.every(([, minus, whole, part]) =>
       !minus === labels.some((label) => (whole ? label === whole : label.includes(part))));
 }
