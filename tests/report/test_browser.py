@@ -58,6 +58,15 @@ def test_a_heading_sorts_then_reverses_then_restores(visit, rules):
     assert column(tab, 1) == own
 
 
+def test_undefined_measures_sort_last_either_way(visit, rules):
+    tab = visit(rules.evaluate([["tea", "milk"], ["tea"], ["bread"]]))
+    tab.click("#all")
+    for _ in range(2):
+        tab.get_by_role("button", name="Confidence").click()
+        undefined = [not text.strip().endswith("%") for text in column(tab, 3)]
+        assert undefined == sorted(undefined) != undefined[::-1]
+
+
 def test_rules_group_by_consequent(visit, rules):
     tab = visit(rules)
     tab.check("#group")

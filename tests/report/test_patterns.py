@@ -46,7 +46,7 @@ def test_a_loaded_result_says_that_it_was_loaded(page_of, rules, tmp_path):
     assert page.texts(SENTENCES) == page_of(rules).texts(SENTENCES)
 
 
-@pytest.mark.parametrize("words", ["rules --min-count 3", "itemsets --min-count 3"])
+@pytest.mark.parametrize("words", ["rules", "rules --min-count 3", "itemsets --min-count 3"])
 def test_the_same_result_gives_the_same_bytes(command, tmp_path, shop, words):
     name, *options = words.split()
     for run, baskets in (("1", shop), ("2", shop[::-1])):
@@ -77,6 +77,17 @@ def test_a_thousand_rules_with_long_names_take_under_a_megabyte(page_of):
     assert len(page.texts(SENTENCES)) == 1000
     assert len(page.html.encode()) < 1_000_000
     assert len(page_of(rules[:1200], max_rows=None).texts(SENTENCES)) == 1200
+
+
+def test_rules_that_new_baskets_never_meet_are_worded_so(page_of, rules):
+    counted = rules.filter(max_size=2).evaluate([["tea"], ["tea"], ["milk"], ["bread"]])
+    page = page_of(counted)
+    assert {
+        "Of 2 baskets with tea, none also had milk, against 25% of all baskets.",
+        "No basket had jam, so nothing shows whether scone would come too.",
+    } <= {*page.texts(SENTENCES)}
+    assert page.text("#reading").startswith("Read the lists.")
+    assert "nan" not in page.text("main") + repr(counted)
 
 
 def test_an_empty_result_says_why(page_of, shop):

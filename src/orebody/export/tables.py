@@ -1,5 +1,6 @@
 """Results as lines that fit a terminal."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -18,6 +19,10 @@ def _set(labels: tuple[Label, ...]) -> str:
     return "{" + ", ".join(map(set_member, labels)) + "}"
 
 
+def _number(name: str, value: float) -> str:
+    return "-" if math.isnan(value) else _NUMBERS[name].format(value)
+
+
 def _rows(records: Iterable[Any]) -> Iterator[list[str]]:
     """Each record's numbers and its text, after a header if there are any."""
     names: list[str] = []
@@ -26,7 +31,7 @@ def _rows(records: Iterable[Any]) -> Iterator[list[str]]:
             names = [name for name in _NUMBERS if name in record._fields]
             yield [*names, type(record).__name__.lower()]
         sets = (_set(getattr(record, name)) for name in _SETS if name in record._fields)
-        yield [*(_NUMBERS[name].format(getattr(record, name)) for name in names), " => ".join(sets)]
+        yield [*(_number(name, getattr(record, name)) for name in names), " => ".join(sets)]
 
 
 def text_table(records: Iterable[Any], n_baskets: int, width: int = WIDTH) -> Iterator[str]:
