@@ -78,12 +78,34 @@ def sparse_product(baskets: Any, antecedents: Any, items: Any, confidences: Any)
 
 def _rules_and_baskets(baskets: Baskets) -> tuple[Any, Baskets]:
     """The most frequent rules of 20% confidence or more, and baskets drawn from the same data."""
-    mine = partial(orebody.mine_rules, baskets, min_confidence=0.2, max_consequent=1)
+    mine = partial(orebody.mine_rules, baskets, min_confidence=0.2, max_consequent=1, threads=1)
     min_count = orebody.mine_itemsets(baskets, top=N_RULES).min_count
     rules = mine(min_count=min_count).sort("count")[:N_RULES]
     lists = baskets.to_item_lists()
     drawn = np.random.default_rng(0).integers(len(lists), size=N_BASKETS)
     return rules, Baskets.from_item_lists([lists[row] for row in drawn])
+
+
+def _against_scipy(name: str, mined: Baskets) -> list[object]:
+    rules, baskets = _rules_and_baskets(mined)
+    rules[:1].recommend(baskets)
+    ours, found = timed(lambda: rules[:].recommend(baskets, SUGGESTIONS))
+    records = sorted(rules, key=lambda rule: (-rule.confidence, rule.consequent))
+    labels = sorted({*baskets.items}.union(*(x + y for x, y, *_ in records)))
+    code_of = {label: code for code, label in enumerate(labels)}
+    baseline = partial(
+        sparse_product,
+        _matrix(baskets.to_item_lists(), code_of),
+        _matrix([rule.antecedent for rule in records], code_of),
+        np.array([code_of[rule.consequent[0]] for rule in records]),
+        np.array([rule.confidence for rule in records]),
+    )
+    theirs, items = timed(baseline, lambda codes: np.array(labels)[codes].tolist())
+    agree(name, orebody=found.to_arrow()["item"].to_pylist(), scipy=items)
+    singles = list(islice(baskets.to_item_lists(), 1000))
+    each = timed(lambda: [rules.recommend(one, SUGGESTIONS) for one in singles])[0]
+    figures = duration(ours), duration(theirs), times(theirs / ours), duration(each / 1000)
+    return [name, len(rules), *figures]
 
 
 def recommend(run: Run) -> None:
@@ -96,26 +118,7 @@ def recommend(run: Run) -> None:
         if run.only not in name:
             continue
         note(name)
-        rules, baskets = _rules_and_baskets(make())
-        rules._resources.threads = 1
-        rules[:1].recommend(baskets)
-        ours, found = timed(lambda r=rules, b=baskets: r[:].recommend(b, SUGGESTIONS))
-        records = sorted(rules, key=lambda rule: (-rule.confidence, rule.consequent))
-        labels = sorted({*baskets.items}.union(*(x + y for x, y, *_ in records)))
-        code_of = {label: code for code, label in enumerate(labels)}
-        baseline = partial(
-            sparse_product,
-            _matrix(baskets.to_item_lists(), code_of),
-            _matrix([rule.antecedent for rule in records], code_of),
-            np.array([code_of[rule.consequent[0]] for rule in records]),
-            np.array([rule.confidence for rule in records]),
-        )
-        theirs, items = timed(baseline, lambda codes: np.array(labels)[codes].tolist())
-        agree(name, orebody=found.to_arrow()["item"].to_pylist(), scipy=items)
-        singles = list(islice(baskets.to_item_lists(), 1000))
-        each = timed(lambda r=rules, s=singles: [r.recommend(one, SUGGESTIONS) for one in s])[0]
-        figures = duration(ours), duration(theirs), times(theirs / ours), duration(each / 1000)
-        rows.append([name, len(rules), *figures])
+        rows.append(_against_scipy(name, make()))
     header = ["Data", "Rules", "Orebody", "SciPy", "Ratio", "A call for one basket"]
     run.publish(PAGE, "recommend", table(header, rows))
 

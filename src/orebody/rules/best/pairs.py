@@ -81,9 +81,11 @@ def _tally(index: Index, item: int, tallies: Tallies) -> int:
     counts, partners, n_partners = first(tallies.counts), first(tallies.partners), 0
     for place in range(index.holders.starts[item], index.holders.starts[item + 1]):
         row, j = row_at(index, place), 0
-        while (partner := row[j]) < item:
+        while row[j] < item:
+            partner = row[j]
             if not counts[partner]:
-                partners[n_partners], n_partners = partner, n_partners + 1
+                partners[n_partners] = partner
+                n_partners += 1
             counts[partner] += 1
             j += 1
     return n_partners
