@@ -214,4 +214,6 @@ class Rules(Patterns[Rule]):
         return np.exp(np.minimum(log_fisher_p(counts) + log_factors, 0))
 
     def _facts(self) -> dict[str, Any]:
-        return super()._facts() | {"tests": self._tests._asdict(), "notes": list(self.notes)}
+        # Advice on an empty result may come from a timed trial, and files must not vary.
+        notes = list(self.notes) if len(self) else []
+        return super()._facts() | {"tests": self._tests._asdict(), "notes": notes}

@@ -84,6 +84,13 @@ def test_threads_pieces_room_and_row_order_change_nothing(monkeypatch):
     assert found(baskets, top=20) == expected[:20]
 
 
+def test_rare_pairs_in_a_large_vocabulary_are_counted_apart():
+    common = [[item] for item in range(900)] * 9
+    rare = [[0, item] for item in range(1000, 1010)] * 8
+    rules = orebody.best_rules(common + rare)
+    assert [rule[:3] for rule in rules] == [((item,), (0,), 8) for item in range(1000, 1010)]
+
+
 def noise(seed):
     random = np.random.default_rng(seed)
     return random.random((10_000, 150)) < 0.3 / np.arange(1, 151) ** 0.6

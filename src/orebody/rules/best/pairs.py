@@ -20,17 +20,19 @@ from orebody.rules.best.soundness import (
 from orebody.rules.contingency import Table
 from orebody.runtime.flag import should_stop
 from orebody.runtime.kernel import kernel, step
-from orebody.runtime.unsafe import first
+from orebody.runtime.unsafe import Pointer, first
 
 ITEM, PARTNER, TOGETHER = range(3)
 """The columns of a table of pairs."""
+
+_WIPED_AT_ONCE = 32
 
 
 class Tallies(NamedTuple):
     """One thread's memory."""
 
     counts: Ints  # by item; zero between items
-    partners: Ints  # those whose counts are not zero
+    partners: Ints  # those whose counts are high enough
 
 
 class Graph(NamedTuple):
@@ -64,31 +66,46 @@ def search_pairs(
     for item in items:
         if index.counts[item] < bar.least or should_stop(flag):
             return
-        for j in range(_tally(index, item, tallies)):
+        n_partners, total = _tally(index, item, bar.least, tallies)
+        for j in range(n_partners):
             partner = int64(tallies.partners[j])
-            together, tallies.counts[partner] = int64(tallies.counts[partner]), 0
-            if together < bar.least:
-                continue
+            together = int64(tallies.counts[partner])
             _judge(index, item, partner, together, level, bar, rules)
             if not level.is_last:
                 row = new_row(pairs)
                 row[ITEM], row[PARTNER], row[TOGETHER] = item, partner, together
+        _clear(index, item, total, first(tallies.counts))
 
 
 @step
-def _tally(index: Index, item: int, tallies: Tallies) -> int:
-    """Count the commoner items of an item's baskets, and say how many distinct ones there are."""
-    counts, partners, n_partners = first(tallies.counts), first(tallies.partners), 0
+def _tally(index: Index, item: int, least: int, tallies: Tallies) -> tuple[int, int]:
+    """Count the commoner items of an item's baskets. Say how many reach `least`, and the sum."""
+    counts, partners, n_partners, total = first(tallies.counts), first(tallies.partners), 0, 0
     for place in range(index.holders.starts[item], index.holders.starts[item + 1]):
         row, j = row_at(index, place), 0
         while row[j] < item:
             partner = row[j]
-            if not counts[partner]:
+            counts[partner] += 1
+            if counts[partner] == least:
                 partners[n_partners] = partner
                 n_partners += 1
-            counts[partner] += 1
             j += 1
-    return n_partners
+        total += j
+    return n_partners, total
+
+
+@step
+def _clear(index: Index, item: int, total: int, counts: Pointer) -> None:
+    """Wiping every counter each time would be quadratic in the number of items."""
+    if item <= _WIPED_AT_ONCE * total:
+        for partner in range(item):
+            counts[partner] = 0
+        return
+    for place in range(index.holders.starts[item], index.holders.starts[item + 1]):
+        row, j = row_at(index, place), 0
+        while row[j] < item:
+            counts[row[j]] = 0
+            j += 1
 
 
 @step
