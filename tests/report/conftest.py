@@ -95,7 +95,7 @@ def page_of(tmp_path):
     return write
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")  # Playwright runs an event loop, which must not outlive its tests.
 def chromium():
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if program is None:
