@@ -28,6 +28,15 @@ def test_rules_without_a_threshold_are_the_best_ones(shop, command):
     assert len(cells(command("rules", "shop.csv", "--min-count", 5, "--top", 1), "count")) == 1
 
 
+def test_mined_rules_are_thinned_on_request(tmp_path, command):
+    (tmp_path / "shop.csv").write_text("tea,milk,jam\ntea,milk\njam\negg\n" * 30)
+    mine = "rules", "shop.csv", "--min-count", 5, "--consequent", "milk"
+    done = command(*mine, "--without-redundant")
+    assert cells(done, "antecedent") == [("{tea}",), ("{jam}",)]
+    assert "Dropped 1 of 3 rules" in done.stderr
+    assert cells(command(*mine, "--significant"), "antecedent") == [("{tea}",), ("{jam, tea}",)]
+
+
 def test_an_empty_result_says_why_once(shop, command):
     done = command("rules", "shop.csv", "--alpha", "1e-40%")
     assert cells(done, "count") == []

@@ -77,6 +77,13 @@ def test_many_baskets_are_indexed_shown_and_exported(rules):
     assert rules.recommend([["jam"]]).to_arrow().num_rows == 0
 
 
+def test_baskets_whose_labels_miss_the_rules_are_warned_of(rules, caplog):
+    rules.recommend(NEW)
+    assert not caplog.text
+    rules.recommend([["PASTA"], ["WINE"]])
+    assert 'No new basket holds "cheese", "pasta"' in caplog.text
+
+
 def test_suggestions_go_by_the_ids_that_were_kept(rules):
     orders = {"order": [70, 8, None, 70], "dish": ["pasta", "wine", "wine", "cheese"]}
     baskets = orebody.read_baskets(orders, basket="order", item="dish", keep_ids=True)

@@ -13,6 +13,7 @@ from orebody.cli.file_options import BasketOptions, FileArgument, FileOptions, T
 from orebody.cli.options import Options, ResourceOptions, output_option, with_groups
 from orebody.cli.terminal import say
 from orebody.data.errors import InputError, check_choice
+from orebody.data.text import counted
 
 if TYPE_CHECKING:
     from orebody.data.baskets import Baskets
@@ -162,7 +163,7 @@ def itemsets(
         # Python refuses to print an int of more than 4,300 digits.
         print(Decimal(orebody.count_itemsets(baskets, **options)))
     else:
-        _show(orebody.mine_itemsets(baskets, **options), showing)
+        show(orebody.mine_itemsets(baskets, **options), showing)
 
 
 @with_groups
@@ -174,6 +175,12 @@ def rules(
     table: TableOptions,
     reading: FileOptions,
     resources: ResourceOptions,
+    significant: Annotated[
+        bool, Option("--significant", help="Keep only rules with an adjusted p of at most 5%.")
+    ] = False,
+    without_redundant: Annotated[
+        bool, Option("--without-redundant", help="Drop rules no more confident than shorter ones.")
+    ] = False,
 ) -> None:
     """Find rules such as: baskets with bread and jam also have butter.
 
@@ -191,7 +198,11 @@ def rules(
     is_best = not has_threshold or options.keys() & {"top", "alpha"}
     find = orebody.best_rules if is_best else orebody.mine_rules
     found = find(_read(file, resources, layout, table, reading), **options)
-    _show(found, showing)
+    kept = found.without_redundant() if without_redundant else found
+    kept = kept.significant() if significant else kept
+    if len(kept) < len(found):
+        say(f"Dropped {len(found) - len(kept):,} of {counted(len(found), 'rule')}.")
+    show(kept, showing)
     if len(found):  # The library has already warned of an empty result.
         say(*found.notes)
 
@@ -205,7 +216,8 @@ def _read(file: str, resources: ResourceOptions, *groups: Options) -> "Baskets":
     return baskets
 
 
-def _show(result: "Patterns[Any]", showing: Showing) -> None:
+def show(result: "Patterns[Any]", showing: Showing) -> None:
+    """Say what was found, and write it to the file or the screen."""
     from orebody.export.tables import stats_table, text_table
 
     result = result.sort(showing.sort) if showing.sort else result

@@ -1,6 +1,5 @@
 """`orebody predict`: apply a saved tree to new rows, or saved rules to new baskets."""
 
-import sys
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,6 +7,7 @@ from typer import Argument, Option
 
 import orebody
 from orebody.cli.file_options import BasketOptions, FileArgument, FileOptions, TableOptions
+from orebody.cli.mining import Showing, show
 from orebody.cli.options import Options, output_option, with_groups
 from orebody.cli.terminal import say
 from orebody.data.errors import InputError, whole_number
@@ -69,12 +69,12 @@ def predict(
 
     If the file has a tree's target too, it also says how well the tree did.
     """
-    from orebody.export.listings import format_of
     from orebody.export.table_files import table_format
+    from orebody.results.patterns import form_of
     from orebody.runtime.files import check_target
 
     if output:
-        (format_of if for_rules.evaluate else table_format)(output)
+        (form_of if for_rules.evaluate else table_format)(output)
         check_target(output, file)
         check_target(output, model)
     saved = orebody.load(model)
@@ -117,15 +117,12 @@ def _with_rules(
     say(*baskets.reading.describe())
     if wanted.evaluate:
         scored = rules.evaluate(baskets)
-        say(f"Counted {scored.summary()}.", *scored.notes[1:])
-        if output:
-            scored.save(output)
-        else:
-            scored.write(sys.stdout.buffer)
-    else:
-        found = rules.recommend(baskets, top, by=wanted.by or "confidence")
-        say(f"Made {found.summary()}, at most {top:,} for each (`top=`).")
-        found.save(output)
+        show(scored, Showing(output))
+        say(*scored.notes)
+        return
+    found = rules.recommend(baskets, top, by=wanted.by or "confidence")
+    say(f"Made {found.summary()}, at most {top:,} for each (`top=`).")
+    found.save(output)
     if output:
         say(f"Wrote {output}.")
 

@@ -1,5 +1,6 @@
 """The result of `Rules.recommend`."""
 
+import logging
 from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
 from itertools import islice, pairwise
@@ -18,7 +19,7 @@ from orebody.itemsets.prefix_trees import spell
 from orebody.itemsets.query import TooManyError
 from orebody.itemsets.ranking import take_census
 from orebody.readers.baskets import read_baskets
-from orebody.rules.evaluation import ranks_by_text, ranks_of
+from orebody.rules.evaluation import absent_items, ranks_by_text, ranks_of
 from orebody.rules.recommendation import offers_of, suggest
 from orebody.runtime.files import FilePath
 from orebody.runtime.job import Job
@@ -65,7 +66,14 @@ class Recommender:
             source = [source]
         if _is_one_basket(source):
             return self._recommend(read_baskets([list(source)]), most, resources)[0]
-        return self._recommend(read_baskets(source), most, resources)
+        baskets = read_baskets(source)
+        found = self._recommend(baskets, most, resources)
+        may_be_misread = baskets.reading.layout == "table" or not len(found._offers.codes)
+        if may_be_misread and (absent := absent_items(self._rules._labels_used(), baskets)):
+            logging.getLogger("orebody").warning(
+                "%s No rule that needs such an item can match.", absent
+            )
+        return found
 
     def _recommend(self, baskets: Baskets, most: int, resources: Resources) -> "Recommendations":
         ranks = ranks_of(baskets.items, self._ranks)

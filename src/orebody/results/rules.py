@@ -13,7 +13,6 @@ from orebody.data.baskets import Label
 from orebody.data.errors import InputError, whole_number
 from orebody.data.labels import Items, codes_of
 from orebody.data.ordering import stable_order
-from orebody.data.reading import listed
 from orebody.itemsets.family import Family
 from orebody.itemsets.prefix_trees import node_sizes, spell
 from orebody.itemsets.query import ANY_SIZE
@@ -157,20 +156,22 @@ class Rules(Patterns[Rule]):
         these rules, which is right if these baskets had no part in choosing them.
         """
         from orebody.readers.baskets import read_baskets
-        from orebody.rules.evaluation import recount
+        from orebody.rules.evaluation import absent_items, recount
 
         family, source = self._family, read_baskets(baskets)
         with Job(self._resources, "Counting rules") as job:
             tree, arrays = recount(family, self._shown_arrays(), source, job)
-        known = set(map(str, source.items))
-        used = (family.labels[code] for code in sorted(family.codes[self._items_used()].tolist()))
         notes = ["These rules were found in other baskets, and are counted here in new ones."]
-        if absent := [label for label in used if str(label) not in known]:
-            notes.append(f"No new basket holds {listed(absent, 3)}, so their rules count 0.")
+        if absent := absent_items(self._labels_used(), source):
+            notes.append(f"{absent} A rule with such an item counts 0.")
         family, tests = replace(family, tree=tree), Multiplicity(n_rules=len(self))
         rules = Rules(family, arrays, self._resources, {}, tuple(notes), tests=tests)
         rules.reading = source.reading
         return rules._as_made()
+
+    def _labels_used(self) -> list[Label]:
+        family = self._family
+        return [family.labels[code] for code in sorted(family.codes[self._items_used()].tolist())]
 
     def _keys(self, name: str) -> NDArray[Any]:
         """A measure, turned so that the best is the lowest."""

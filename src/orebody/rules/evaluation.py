@@ -7,6 +7,7 @@ import numpy as np
 from orebody.data.arrays import Ints
 from orebody.data.baskets import Baskets, Label, Rows, stacked
 from orebody.data.prefix_tree import PrefixTree
+from orebody.data.reading import listed
 from orebody.itemsets.counting import count_tree
 from orebody.itemsets.family import Family
 from orebody.itemsets.prefix_trees import spell, tree_of_sets
@@ -23,6 +24,15 @@ def ranks_by_text(family: Family) -> dict[str, int]:
 def ranks_of(labels: Iterable[Label], known: Mapping[str, int]) -> Ints:
     """Each label's rank among the rules' items, or -1."""
     return np.array([known.get(str(label), -1) for label in labels], np.int32)
+
+
+def absent_items(labels: Iterable[Label], baskets: Baskets) -> str:
+    """A sentence on those of the rules' items that are in no basket; empty if there are none."""
+    known = set(map(str, baskets.items))
+    if not (absent := [label for label in labels if str(label) not in known]):
+        return ""
+    hint = " A table's numbers are cut into ranges afresh for each file, so those may differ."
+    return f"No new basket holds {listed(absent, 3)}." + hint * (baskets.reading.layout == "table")
 
 
 def recount(
