@@ -85,3 +85,8 @@ def test_baskets_are_returned_as_they_are():
     assert read_baskets(baskets) is baskets
     with pytest.raises(InputError, match="read already"):
         read_baskets(baskets, where="x > 0")
+
+
+def test_a_dict_of_sets_holds_baskets_and_not_columns():
+    baskets = read_baskets({"t1": {"tea", "jam"}, "t2": {"tea", "bun"}})
+    assert baskets.to_item_lists() == [["jam", "tea"], ["bun", "tea"]]

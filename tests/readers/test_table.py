@@ -10,7 +10,7 @@ import pytest
 from pyarrow import parquet
 from scipy import sparse
 
-from orebody import InputError, read_table
+from orebody import InputError, read_baskets, read_table
 from tests.naive.reading import columns, values
 
 COLUMNS = {
@@ -126,3 +126,18 @@ def test_a_cell_that_does_not_fit_its_type_is_an_error_with_its_line(table_of):
 def test_what_is_no_table_is_refused(source, message):
     with pytest.raises(InputError, match=message):
         read_table(source)
+
+
+@pytest.mark.parametrize(
+    ("values", "labels"),
+    [
+        (pd.cut([1, 7, 11], [0, 5, 10]), ["(0, 5]", "(5, 10]"]),
+        (pd.Series(pd.cut([1, 7, 11], [0, 5, 10])), ["(0, 5]", "(5, 10]"]),
+        (pd.PeriodIndex(["2024-01", "2024-02", None], freq="M"), ["2024-01", "2024-02"]),
+    ],
+)
+def test_ranges_and_periods_of_pandas_are_labels(values, labels):
+    for source in ({"x": values}, pd.DataFrame({"x": values})):
+        column = read_table(source).column("x")
+        assert (column.labels.tolist(), column.values.tolist()) == (labels, [0, 1, -1])
+        assert read_baskets(source, layout="table").items == tuple(f"x={it}" for it in labels)

@@ -123,6 +123,8 @@ def _peek(source: Any) -> tuple[Any, bool]:
     """The source, none of it lost, and whether it holds baskets rather than columns or records."""
     if isinstance(source, np.ndarray):
         return source, source.dtype.names is None
+    if isinstance(source, Mapping) and {*map(type, source.values())} in ({set}, {frozenset}):
+        return list(source.values()), True  # A set has no order, so it is no column.
     if (
         hasattr(type(source), "columns")
         or isinstance(source, Mapping | bytes)

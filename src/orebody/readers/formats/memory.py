@@ -292,9 +292,16 @@ def field_of(values: Any, name: str) -> Field:
     if hasattr(values, "__arrow_c_stream__") and not is_pandas(values, "Series"):
         return plain_arrow(pa.chunked_array(values))
     try:
-        return plain_arrow(pa.array(values, from_pandas=True))
+        array = pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError, ValueError):
         values = list(values)
+    else:
+        # Ranges from `pd.cut`, periods and UUIDs mean nothing in the form that Arrow stores.
+        if not isinstance(getattr(array.type, "value_type", array.type), pa.BaseExtensionType):
+            return plain_arrow(array)
+        if hasattr(values, "rename_categories"):
+            return pa.array(values.rename_categories(str))
+        return pa.array([None if is_missing(value) else str(value) for value in values])
     if any(isinstance(value, list | tuple | set | frozenset | np.ndarray) for value in values):
         return cells_from_objects(values, Resources())
     if any(isinstance(value, Mapping | complex) for value in values):
