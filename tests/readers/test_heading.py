@@ -123,3 +123,23 @@ def test_one_column_of_phrases_is_one_column(table_of):
 
 def test_a_first_row_with_gaps_is_not_taken_as_the_header(table_of):
     assert len(table_of("x,,\ny,3,k\nz,5,k\n")) == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("0,1,2,target\n5.5,6,7,0\n7.5,8,1,1\n", ("0", "1", "2", "target")),
+        ("1,2,3,4,5\n1,0,0,1,0\n0,1,1,0,0\n", ("1", "2", "3", "4", "5")),
+        ("# Shop: Oslo\n# May, June\nage,car\n23,van\n40,bus\n", ("age", "car")),
+        ("| age | car |\n|---|:--|\n| 23 | van |\n| 40 | bus |\n", ("age", "car")),
+        (" age | car\n-----+----\n 23 | van\n 40 | bus\n", ("age", "car")),
+    ],
+)
+def test_a_header_may_be_numbered_under_remarks_or_underlined(table_of, text, names):
+    table = table_of(text)
+    assert (table.columns, len(table)) == (names, 2)
+
+
+def test_a_name_that_is_also_a_label_of_its_column_leaves_the_header_a_header(table_of):
+    table = table_of("size,colour,y\n" + "big,red,y\nsmall,blue,n\n" * 5)
+    assert table.columns == ("size", "colour", "y")

@@ -3,7 +3,7 @@
 import re
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ _VOTING_COLUMNS = 60
 _VOTING_ROWS = 20
 _YEARS = range(1900, 2100)
 _NUMBER = re.compile(r"[^\w]*\d[\d\W]*(?:[eET][\d\W]+Z?)?")
+_RULE = re.compile(r":?--[-+:]*")
 _DIGIT = re.compile(r"\d")
 _LIST_MARK = re.compile(r"""[,;|\[\]{}'"]""")
 _INDEX_NAMES = ("", "Unnamed: 0")
@@ -83,10 +84,14 @@ def usual_width(rows: Sequence[Row]) -> int:
     return max(widths, key=lambda width: (widths[width], width))
 
 
+def are_whole(cells: Iterable[str]) -> bool:
+    """Whether cells are whole numbers without a sign, short enough for 64 bits."""
+    return all(cell.isdecimal() and len(cell) < 19 for cell in cells)
+
+
 def counts_up(cells: Sequence[str]) -> bool:
     """Whether cells are whole numbers, each one more than the last."""
-    whole = all(cell.isdecimal() and len(cell) < 19 for cell in cells)
-    return whole and all(int(one) + 1 == int(other) for one, other in pairwise(cells))
+    return are_whole(cells) and all(int(one) + 1 == int(other) for one, other in pairwise(cells))
 
 
 def renamed(names: Sequence[str], options: Options, source: str) -> tuple[str, ...]:
@@ -120,7 +125,7 @@ def table_heading(head: Head, options: Options, source: str) -> Heading:
         notes.append(
             f"Line {head.lines[start]} was taken as {taken}. If it is not, pass `{other}`."
         )
-    has_units = header and options.skip is None and _is_units(below)
+    has_units = header and options.skip is None and (_is_units(below) or _is_rule(below))
     first_row = start + header + has_units
     body = head.rows[first_row:]
     names = _column_names(top, body) if header else [""] * usual_width(body)
@@ -155,6 +160,11 @@ def _is_units(rows: Sequence[Row]) -> bool:
     return all(_is_unit(cell, column) for cell, column in columns if cell)
 
 
+def _is_rule(rows: Sequence[Row]) -> bool:
+    """Whether the first row only underlines the header, as SQL shells and Markdown do."""
+    return len(rows) > 1 and all(_RULE.fullmatch(cell) for cell in rows[0] if cell)
+
+
 def _is_unit(cell: str, below: Row) -> bool:
     numbers = [is_number(value) for value in below if not _is_missing(value)]
     return bool(numbers) and all(numbers) and cell not in below and cell.casefold() not in FLAGS
@@ -170,9 +180,18 @@ def _column_names(top: Row, body: Sequence[Row]) -> list[str]:
     return names if top[-1] else names[: max(map(filled_width, [top, *body]))]
 
 
+def count_remarks(rows: Sequence[Row]) -> int:
+    """How many rows at the top start with "# ", if not all do."""
+    return next((at for at, row in enumerate(rows) if not row[0].startswith("# ")), 0)
+
+
 def _count_titles(head: Head) -> int:
     """How many rows stand above the table: a title, details of the export, names of groups."""
     rows, width = head.rows, usual_width(head.rows)
+    if remarks := count_remarks(rows):
+        for_header, against = _votes(rows[remarks], rows[remarks + 1 :])
+        if for_header and not against:
+            return remarks
     sizes = [len(row) - row.count("") for row in rows[: _MOST_TITLE_ROWS + 1]]
     for start in range(1, min(len(sizes), len(rows) - 1)):
         set_apart = head.follows_blank(start) and rows[start] != rows[0]
@@ -226,12 +245,27 @@ def _pieces(lists: Sequence[str]) -> set[str]:
 
 
 def _are_numbered_names(top: Row, numbers: Row, below: Sequence[Row]) -> bool:
-    """Whether a row ends in years that follow one another, or in the 0, 1, 2 that pandas writes."""
-    if len(numbers) < 2 or not counts_up(numbers) or list(top[-len(numbers) :]) != numbers:
+    """Whether a row has a run of years, the 0, 1, 2 that pandas writes, or a long 1, 2, 3."""
+    if len(numbers) < 2 or not counts_up(numbers):
         return False
-    if any(counts_up(row[-len(numbers) :]) for row in below[:3]):
+    start = top.index(numbers[0])
+    run = slice(start, start + len(numbers))
+    if list(top[run]) != numbers or any(counts_up(row[run]) for row in below[:3]):
         return False
-    return int(numbers[0]) in _YEARS or (numbers[0] == "0" and len(numbers) > 2)
+    if any(cell in row[run.stop :] for cell in top[run.stop :] if cell for row in below):
+        return False
+    first = int(numbers[0])
+    return first in _YEARS or (first == 0 and len(numbers) > 2) or (first == 1 and len(numbers) > 4)
+
+
+def _count_strangers(top: Row, below: Sequence[Row]) -> int:
+    """In how many columns of a few, much repeated labels the top cell is none of them."""
+    columns = zip(top, zip(*below, strict=False), strict=False)
+    return sum(
+        cell not in column and not is_number(cell) and 4 * len(set(column)) <= len(column)
+        for cell, column in columns
+        if not _is_missing(cell)
+    )
 
 
 def _has_header(top: Row, below: Sequence[Row], options: Options, place: str) -> bool | None:
@@ -243,6 +277,8 @@ def _has_header(top: Row, below: Sequence[Row], options: Options, place: str) ->
     if _are_numbered_names(top, numbers, below):
         return True
     unlike, alike = _votes(top, below)
+    if alike == 1 and not numbers and _count_strangers(top, below) > 1:
+        return True  # One name is also a label of its column, as "y" above "y" and "n".
     if unlike > alike or (unlike == alike > 0 and options.names is None):
         return True
     if alike >= max(1, 4 * unlike):
