@@ -90,3 +90,13 @@ def test_baskets_are_returned_as_they_are():
 def test_a_dict_of_sets_holds_baskets_and_not_columns():
     baskets = read_baskets({"t1": {"tea", "jam"}, "t2": {"tea", "bun"}})
     assert baskets.to_item_lists() == [["jam", "tea"], ["bun", "tea"]]
+
+
+def test_a_dict_of_equally_long_baskets_is_not_read_across_them():
+    baskets = {
+        "t1": ["tea", "jam", "bun"],
+        "t2": ["bun", "tea", "egg"],
+        "t3": ["jam", "egg", "tea"],
+    }
+    with pytest.raises(InputError, match="baskets or columns"):
+        read_baskets(baskets)

@@ -108,7 +108,13 @@ def read_baskets(
             cells = cells_from_objects(source, resources)
             _refuse_onehot_lists(cells, options)
             return assemble(cells, _LIST_READING, options.missing)
-    return _from_sheets(source, files, options, resources, keep_ids)
+    baskets = _from_sheets(source, files, options, resources, keep_ids)
+    if isinstance(source, Mapping) and not given and baskets.reading.layout == "lines":
+        raise InputError(
+            "The dict's values could be baskets or columns. If each is a basket, pass "
+            'list(its.values()); if a basket runs across them, pass `layout="lines"`.'
+        )
+    return baskets
 
 
 def _are_documents(source: Any, options: Options) -> bool:

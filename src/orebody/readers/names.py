@@ -9,6 +9,19 @@ from orebody.data.reading import listed, quoted
 from orebody.readers.options import Options
 
 _FILLERS = re.compile(r"[\s_]+")
+_ID_NAME = re.compile(
+    r"(?i:tid|(?:order|invoice|basket|transaction|customer|receipt|user|row)?[ _]?(?:id|no|number)"
+    r"|order|invoice|basket|transaction|customer|receipt|.*[ _]id)|.*[a-z]I[Dd]"
+)
+_TOTAL_NAME = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
+
+
+def is_id_name(name: str) -> bool:
+    return bool(_ID_NAME.fullmatch(name))
+
+
+def is_total_name(name: str) -> bool:
+    return bool(_TOTAL_NAME.fullmatch(name))
 
 
 def default_name(position: int) -> str:

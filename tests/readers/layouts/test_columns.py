@@ -113,3 +113,15 @@ def test_each_number_lies_in_the_range_that_names_it(numbers, bins):
         low, *high = map(float, item[2:].strip("[])").split(","))
         assert low == number if not high else low <= number <= high[0]
         assert not item.endswith(")") or number < high[0]
+
+
+def test_a_last_column_of_totals_is_an_item_only_if_it_does_not_add_up(baskets_of):
+    text = "tea,jam,Grand Total\n1,,1\n2,1,3\n,1,{}\n"
+    assert baskets_of(text.format(1), layout="onehot").items == ("jam", "tea")
+    assert baskets_of(text.format(5), layout="onehot").items == ("Grand Total", "jam", "tea")
+
+
+@pytest.mark.parametrize(("yes", "no"), [("WAHR", "FALSCH"), ("VRAI", "FAUX")])
+def test_true_and_false_may_be_in_the_language_of_the_spreadsheet(baskets_of, yes, no):
+    baskets = baskets_of(f"tea;jam\n{yes};{no}\n{yes};{yes}\n")
+    assert baskets.to_item_lists() == [["tea"], ["jam", "tea"]]

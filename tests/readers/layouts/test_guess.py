@@ -69,3 +69,57 @@ def test_zeros_and_ones_without_a_header_are_one_hot(baskets_of):
 def test_an_option_that_cannot_apply_is_refused(baskets_of, options):
     with pytest.raises(InputError, match=list(options)[-1]):
         baskets_of(EXPORT, **options)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,b\nb,c\n",
+        "milk,bread\nbread,jam\nmilk,jam\n",
+        "a,b,c\na,b,d\n",
+        "I1,I2,I3\nI1,I2,I4\n",
+        "bread,milk,eggs\nbread,milk,jam\nbread,butter,jam\nmilk,butter,jam\n",
+        "1,2,3\n2,3,4\n1,2,4\n",
+        "1,3,5,7,9\n1,4,5,8,9\n2,3,6,7,10\n",
+        "7,3,5\n3,5,9\n5,9,7\n9,7,3\n" * 3,
+    ],
+)
+def test_baskets_of_one_length_need_no_options(baskets_of, text):
+    assert baskets_of(text).to_item_lists() == [sorted(row.split(",")) for row in text.split()]
+
+
+def test_an_id_an_item_and_a_quantity_between_spaces_are_not_fimi(baskets_of):
+    text = "".join(f"{row // 3} {500 + row % 7} {1 + row % 4}\n" for row in range(30))
+    with pytest.raises(InputError, match='basket="column1"'):
+        baskets_of(text, "data.txt")
+
+
+def test_lists_of_one_length_are_split_and_surnames_are_not(baskets_of):
+    assert baskets_of('id,tags\n1,"a,b"\n2,"b,c"\n3,"a,c"\n').items == ("a", "b", "c")
+    people = '"Lee, Ann"\n"Lee, Bo"\n"Ek, Ann"\n'
+    assert baskets_of(people).items == ("Ek, Ann", "Lee, Ann", "Lee, Bo")
+
+
+def test_a_single_column_of_flags_is_one_item(baskets_of):
+    assert baskets_of("tea\n1\n0\n1\n").to_item_lists() == [["tea"], [], ["tea"]]
+
+
+def test_the_question_offers_to_leave_out_the_mark_that_pads_the_rows(baskets_of):
+    with pytest.raises(InputError, match='`layout="lines"` and `missing="NA"`'):
+        baskets_of("V1,V2,V3\ntea,NA,NA\njam,NA,NA\nbun,tea,jam\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "c,d,e\nc,f\n",
+        "2,5,8\n1,,\n",
+        "j,x\nq,c,s\nh,y,f\n",
+        "22504A\n22147,22532,22854\n22686,22854\n",
+        "870,252,84,480\n354,880,447\n633,221,626,599\n595,575,871,949\n",
+        "173,251,502,\n149,413,583,\n338,346,456,594\n251,645,962,970\n1,2,3,4\n",
+    ],
+)
+def test_a_few_uneven_baskets_are_neither_flags_nor_a_table(baskets_of, text):
+    rows = [sorted(filter(None, row.split(","))) for row in text.split()]
+    assert baskets_of(text).to_item_lists() == rows

@@ -179,3 +179,29 @@ def test_a_title_directly_above_is_told_from_a_rare_item_by_the_whole_file(baske
     rows = [["long life bakery product"], *ROWS * 100]
     assert contents(baskets_of(text(rows, padded=padded))) == EXPECTED * 100
     assert len(baskets_of(text([*rows, rows[0]], padded=padded))) == 502
+
+
+@pytest.mark.parametrize("top", ["85123A,71053", "22633,POST"])
+def test_a_first_basket_with_a_lettered_code_is_no_title(baskets_of, top):
+    assert len(baskets_of(f"{top}\n22633,22632\n84879,22745,22748\n22960,22913\n")) == 4
+
+
+@pytest.mark.parametrize("name", ["Products", "Transactions", "item"])
+def test_a_name_for_the_lists_is_a_header_in_a_small_file_too(baskets_of, name):
+    assert contents(baskets_of(text(top=f"{name}\n"))) == EXPECTED
+
+
+def test_numbers_in_even_steps_before_smaller_numbers_get_a_question(baskets_of):
+    with pytest.raises(InputError, match="id or an item"):
+        baskets_of("100,1,3,4\n200,2,3,5\n300,1,2,3,5\n400,2,5\n")
+
+
+@pytest.mark.parametrize(
+    "top", ["Customer,Items", "Customer,Item1,Item2,Item3,Item4", "Store,Item1,Item2,Item3,Item4"]
+)
+def test_a_named_column_beside_the_items_is_not_taken_for_items(baskets_of, top):
+    lines = text(lead=lambda number, row: "AB"[number % 2], padded="1" in top, top=f"{top}\n")
+    name = top.split(",")[0]
+    with pytest.raises(InputError, match=f'"{name}"'):
+        baskets_of(lines)
+    assert contents(baskets_of(lines, ignore=name)) == EXPECTED

@@ -19,6 +19,7 @@ from orebody.readers.fields import Words
 from orebody.readers.files import File
 from orebody.readers.frame import LINE, Frame
 from orebody.readers.heading import Head, Heading, is_number, table_heading
+from orebody.readers.names import is_total_name
 from orebody.readers.options import Options
 from orebody.readers.text.scan import (
     Block,
@@ -47,7 +48,6 @@ _STAND_IN = "\x1f"
 _SEPARATOR_LINE = re.compile(rb'"?sep=([\t !#-~])"?\1*[\r\n]+')
 _FENCE = re.compile(rb"```\w*(?:[\r\n]|$)")
 _FIMI = re.compile(rb"[\d\s]*")
-_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _BRACKETED_LINES = re.compile(rb"(?:\s*+[\[{][^\]}\r\n]*+[\]}][ \t]*+(?![^\r\n]))++\s*")
 
 
@@ -192,7 +192,7 @@ class TextSheet:
         cells = [
             (at, cell.strip()) for at, cell in enumerate(row[: len(heading.names)]) if cell.strip()
         ]
-        if not cells or not _TOTAL.fullmatch(cells[0][1]):
+        if not cells or not is_total_name(cells[0][1]):
             return False
         if not all(is_number(cell) for _, cell in cells[1:]):
             return False

@@ -299,6 +299,7 @@ def field_of(values: Any, name: str) -> Field:
         # Ranges from `pd.cut`, periods and UUIDs mean nothing in the form that Arrow stores.
         if not isinstance(getattr(array.type, "value_type", array.type), pa.BaseExtensionType):
             return plain_arrow(array)
+        values = values.array if is_pandas(values, "Series") else values
         if hasattr(values, "rename_categories"):
             return pa.array(values.rename_categories(str))
         return pa.array([None if is_missing(value) else str(value) for value in values])

@@ -1,12 +1,12 @@
 """The layouts in which columns name the items: one-hot, and a plain table as `column=value`."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from orebody.data.arrays import Longs
 from orebody.data.errors import InputError
@@ -16,20 +16,13 @@ from orebody.readers import fields
 from orebody.readers.cells import Cells, from_occurrences, side_by_side
 from orebody.readers.columns import as_category
 from orebody.readers.frame import Frame
+from orebody.readers.names import is_id_name, is_total_name
 from orebody.readers.values.marks import FLAGS
 from orebody.readers.values.numbers import is_code, read_spelled
 
 DEFAULT_BINS = 4
 
 _SURE_ROWS = 12
-_ID_NAME = re.compile(
-    r"(?i:tid|(?:order|invoice|basket|transaction|customer|receipt|user|row)?[ _]?(?:id|no|number)"
-    r"|order|invoice|basket|transaction|customer|receipt|.*[ _]id)|.*[a-z]I[Dd]"
-)
-
-
-def is_id_name(name: str) -> bool:
-    return bool(_ID_NAME.fullmatch(name))
 
 
 @dataclass
@@ -47,6 +40,7 @@ class ColumnItems:
         A column of other labels gives `column=value`, and one that is a row's id gives nothing.
         """
         rows, items, valued = [], [], []
+        totals = self._totals(names[-1])
         for name, label in zip(names, labels, strict=True):
             column = self._amounts(name)
             if self._is_id(name, column, is_first=name == names[0]):
@@ -59,6 +53,11 @@ class ColumnItems:
                     np.flatnonzero(present) if column.rows is None else column.rows[present]
                 )
                 items.append(label)
+                if totals is not None and name != names[-1]:
+                    totals -= _with_zeros(column, self.frame.n_rows)
+        if totals is not None and len(items) > 1 and np.allclose(totals, 0):
+            del rows[-1], items[-1]
+            self.notes.append(f"Left out {quoted(names[-1])}, which adds up the other columns.")
         if self.ids:
             self.notes.append(f"Left out {listed(self.ids)}, which only identifies each row.")
         if valued:
@@ -66,6 +65,12 @@ class ColumnItems:
         parts = [self._values(name, self._amounts(name)) for name in valued]
         n_rows = self.frame.n_rows
         return side_by_side([from_occurrences(rows, items, n_rows), *parts], n_rows)
+
+    def _totals(self, name: str) -> NDArray[np.float64] | None:
+        """The values of a column that is named as a pivot table's totals are."""
+        if is_total_name(name) and (column := self._amounts(name)).kind != "category":
+            return _with_zeros(column, self.frame.n_rows)
+        return None
 
     def _amounts(self, name: str) -> Column:
         """A one-hot column as numbers, or as a category if it is not one."""
@@ -151,6 +156,11 @@ class ColumnItems:
         shown = (_shown(label) for label in column.labels.tolist())
         labels = [None, *(f"{name}={value}" if value else None for value in shown)]
         return Cells(np.arange(self.frame.n_rows + 1), column.values - NO_CODE, labels)
+
+
+def _with_zeros(column: Column, n_rows: int) -> NDArray[np.float64]:
+    column = column.dense(n_rows)
+    return np.where(column.is_missing(), 0, column.values).astype(np.float64)
 
 
 def _shown(value: object) -> str:

@@ -10,9 +10,10 @@ from orebody.readers.heading import Heading, is_number
 from orebody.readers.layouts.lists import is_prose
 from orebody.readers.layouts.sample import Sample, are_distinct, likely_columns, list_columns
 from orebody.readers.options import Options
-from orebody.readers.values.marks import FLAGS
+from orebody.readers.values.marks import FLAGS, MissingMarks
 
 _SHOWN_COLUMNS = 12
+_PADDINGS = {"0", "-", "None", *MissingMarks().anywhere} - {""}
 
 
 class Choice(NamedTuple):
@@ -67,7 +68,9 @@ def _choices(heading: Heading, sample: Sample, options: Options) -> Iterator[Cho
     if texts := [name for name, cells in sample.items() if is_prose(cells)]:
         column = {"item": texts[0]} if heading.header and len(sample) > 1 else {}
         yield Choice({"layout": "text", **column}, "if each row is a document")
-    yield Choice({"layout": "lines"}, "if each row lists the items of one basket")
+    ends = {row[-1] for row in zip(*sample.values(), strict=True) if row[-2:-1] == row[-1:]}
+    padding = {"missing": min(ends)} if len(ends) == 1 and ends <= _PADDINGS else {}
+    yield Choice({"layout": "lines", **padding}, "if each row lists the items of one basket")
     amounts = [max(cells).casefold() in FLAGS or is_number(max(cells)) for cells in sample.values()]
     if sum(amounts) >= max(2, len(amounts) - 1):
         yield Choice({"layout": "onehot"}, "if each column is an item")

@@ -3,25 +3,36 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import groupby, pairwise
+from typing import Any
 
 from orebody.data.errors import InputError
 from orebody.readers.frame import Sheet
-from orebody.readers.heading import Heading, Row, filled_width, is_number
-from orebody.readers.layouts.columns import is_id_name
+from orebody.readers.heading import Heading, Row, are_whole, filled_width, is_number
 from orebody.readers.layouts.doubt import layout_doubt
-from orebody.readers.layouts.lines import leading_column, lines_heading, numbered_prefix
+from orebody.readers.layouts.lines import (
+    is_numbered,
+    leading_column,
+    lines_heading,
+    numbered_prefix,
+)
 from orebody.readers.layouts.lists import is_prose
 from orebody.readers.layouts.sample import Sample, are_distinct, first_rows, list_columns, sample_of
+from orebody.readers.names import is_id_name
 from orebody.readers.options import Options
-from orebody.readers.values.marks import FLAGS, missing_marks
+from orebody.readers.values.marks import BOOLEANS, FLAGS, missing_marks
 
 _ZERO = re.compile(r"0([.,]0*)?")
 _WHOLE = re.compile(r"-?\d+([.,]0*)?")
-_NEARLY_ALL = 0.9
+_DIGITS = re.compile(r"\d+")
+_PLAIN_FLAGS = {"0", "1", *BOOLEANS}
+_HALF, _NEARLY_ALL = 0.5, 0.9
 _SOME_SHARED, _MOST_SHARED = 0.3, 0.5
 """Shares of the cells whose value turns up in another column too, as items do and fields do not."""
 
 _GLANCE = 30
+_SURE_ROWS = 10
+_FEW_FIELDS = 4
 
 
 def layout_of(sheet: Sheet, options: Options) -> str:
@@ -35,13 +46,15 @@ def layout_of(sheet: Sheet, options: Options) -> str:
         if _is_lines(sheet, options):
             return "lines"
         raise
-    if heading.header is not False and _is_onehot(sample, options):
+    may_be_flags = not _are_packed(sheet.head.rows)
+    is_flags = may_be_flags and (_is_onehot(sample, options) or _is_one_flag(sample))
+    if is_flags and heading.header is not False:
         return "onehot"
     if _is_lists(sample) and _is_even(first_rows(sheet, heading)):
         return "long"
     if _is_lines(sheet, options):
         return "lines"
-    if len(sample) > 2 and _is_onehot(sample, options, quantities=False):
+    if may_be_flags and len(sample) > 2 and _is_onehot(sample, options, quantities=False):
         return "onehot"
     if options.basket and len(sample) == 1:
         return "long"
@@ -72,6 +85,23 @@ def _implied(sheet: Sheet, options: Options) -> str | None:
     )
 
 
+def _are_packed(rows: Sequence[Row]) -> bool:
+    """Whether rows of several lengths have no gaps or repeats: "x" and "3" are then no flags."""
+    packed = [row[: filled_width(row)] for row in rows]
+    if len(set(map(len, packed))) == 1 or not all(all(row) and are_distinct(row) for row in packed):
+        return False
+    cells = {
+        cell.casefold() for row in packed for cell in row if row != packed[0] or is_number(cell)
+    }
+    return not cells <= _PLAIN_FLAGS
+
+
+def _is_one_flag(sample: Sample) -> bool:
+    """Whether there is a single column, and it says only whether its name is in each basket."""
+    values = {cell.casefold() for cells in sample.values() for cell in cells}
+    return len(sample) == 1 and values - {""} <= _PLAIN_FLAGS
+
+
 def _is_lists(sample: Sample) -> bool:
     """Whether there is one column of lists, with at most their ids beside it."""
     lists = list_columns(sample)
@@ -80,8 +110,23 @@ def _is_lists(sample: Sample) -> bool:
 
 
 def _is_plain_fimi(rows: Sequence[Row]) -> bool:
-    """Numbers between spaces are baskets, unless they come in pairs, or are all 0 and 1."""
-    return len(set(map(len, rows))) > 1 or (len(rows[0]) != 2 and any(map(are_distinct, rows)))
+    """Numbers between spaces are baskets, unless they are pairs, flags, or an id and its fields."""
+    if len(set(map(len, rows))) > 1:
+        return True
+    is_long = len(rows) >= _SURE_ROWS and _starts_in_runs(rows) and not all(map(_rises, rows))
+    return len(rows[0]) != 2 and any(map(are_distinct, rows)) and not is_long
+
+
+def _starts_in_runs(rows: Sequence[Row]) -> bool:
+    """Whether first cells repeat, and only next to each other, as a long file's ids mostly do."""
+    runs = [first for first, _ in groupby(row[0] for row in rows)]
+    return len(rows[0]) > 1 and len(runs) < len(rows) and are_distinct(runs)
+
+
+def _rises(row: Row) -> bool:
+    """Whether a row is sorted, as the items of a basket often are and the fields of a table not."""
+    values: Sequence[Any] = list(map(int, row)) if are_whole(row) else row
+    return all(one < other for one, other in pairwise(values))
 
 
 def _is_one_basket(rows: Sequence[Row]) -> bool:
@@ -138,16 +183,45 @@ def _is_lines(sheet: Sheet, options: Options) -> bool:
     if (is_ragged or is_padded or len(sample) > 3) and _has_lead(heading, options, is_ragged):
         rows = [row[1:] for row in rows]
     columns = [[cell for cell in cells if cell] for cells in zip(*rows, strict=True)]
-    numeric = {_are_numbers(cells) for cells in columns if 2 * len(cells) > len(rows)}
+    shares = [_numeric_share(cells) for cells in columns if 2 * len(cells) > len(rows)]
+    numeric = {share >= _NEARLY_ALL for share in shares if not _HALF < share < _NEARLY_ALL}
     shared, mostly_full = _shared(columns), 2 * sum(map(all, rows)) > len(rows)
     if len(numeric) > 1 or _are_flags(rows) or (_are_fields(heading.top) and shared < _SOME_SHARED):
         return False
+    is_unnamed = not heading.top or numbered_prefix(heading.top) is not None
+    if is_unnamed and not options.basket and _are_like_baskets(rows, shared):
+        return True
     if is_ragged:
-        return shared > 0 or not mostly_full or 2 * min(sizes) <= max(sizes) or len(rows) < 4
+        is_free = shared > 0 or not mostly_full or (numeric == {True} and not heading.top)
+        return is_free or 2 * min(sizes) <= max(sizes) or len(rows) < 4
     if is_padded and (len(columns) > 2 or True not in numeric):
         return not mostly_full or (shared >= _SOME_SHARED and not _has_repeats(rows))
     is_words = len(columns) > 2 and True not in numeric
     return is_words and shared >= _MOST_SHARED and not _has_repeats(rows)
+
+
+def _are_like_baskets(rows: Sequence[Row], shared: float) -> bool:
+    """Whether rows hold one kind of label, each once, and are sorted or trade labels freely."""
+    rows = [row[: filled_width(row)] for row in rows]
+    if not all(all(row) and are_distinct(row) for row in rows):
+        return False
+    cells = [cell for row in rows for cell in row]
+    width, is_sorted = max(map(len, rows)), all(map(_rises, rows))
+    if are_whole(cells):
+        is_mixed = len(rows) >= _SURE_ROWS and shared >= _NEARLY_ALL and not _starts_in_runs(rows)
+        return width > 2 and (is_mixed or (is_sorted and (shared > 0 or width > _FEW_FIELDS)))
+    # A top row with nothing in common with the rest may be a header.
+    is_apart = {cell for row in rows[1:] for cell in row}.isdisjoint(rows[0])
+    is_one_kind = len({_DIGITS.sub("", cell) for cell in cells}) == 1
+    if is_apart or any(map(is_number, cells)) or not (is_one_kind or _are_words(cells)):
+        return False
+    if width == 2:
+        return shared >= _SOME_SHARED and not _starts_in_runs(rows)
+    return is_sorted or shared >= _SOME_SHARED or (shared > 0 and len(rows) < _SURE_ROWS)
+
+
+def _are_words(cells: Sequence[str]) -> bool:
+    return sum(not _DIGITS.search(cell) for cell in cells) >= _NEARLY_ALL * len(cells)
 
 
 def _has_lead(heading: Heading, options: Options, is_ragged: bool) -> bool:
@@ -157,8 +231,8 @@ def _has_lead(heading: Heading, options: Options, is_ragged: bool) -> bool:
         return is_ragged  # If the rows are lines, this doubt is the one to raise.
 
 
-def _are_numbers(cells: Sequence[str]) -> bool:
-    return sum(map(is_number, cells[:_GLANCE])) >= _NEARLY_ALL * len(cells[:_GLANCE])
+def _numeric_share(cells: Sequence[str]) -> float:
+    return sum(map(is_numbered, cells[:_GLANCE])) / len(cells[:_GLANCE])
 
 
 def _are_flags(rows: Sequence[Row]) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -11,9 +12,19 @@ import numpy as np
 from orebody.data.errors import InputError
 from orebody.data.reading import listed
 from orebody.readers.frame import LINE, Frame
-from orebody.readers.heading import Head, Heading, Row, counts_up, filled_width, is_number
-from orebody.readers.names import default_name, distinct_names, match_columns
+from orebody.readers.heading import (
+    Head,
+    Heading,
+    Row,
+    are_whole,
+    count_remarks,
+    counts_up,
+    filled_width,
+    is_number,
+)
+from orebody.readers.names import default_name, distinct_names, is_id_name, match_columns
 from orebody.readers.options import Options
+from orebody.readers.values.marks import FLAGS
 
 Lead = Literal["id", "size"]
 
@@ -22,7 +33,8 @@ _SURE_ROWS = 10
 _RARELY = 50
 _NUMBERED = re.compile(r"(\D*)(\d{1,18})")
 _CODE = re.compile(r"(\D*)\d[\d\W]*")
-_ID_NAME = re.compile(r"(?i:(tid|id|transaction|basket|order)[ _]?(id|no|number)?)")
+_STOCK_CODE = re.compile(r"\d{3,}[A-Za-z]{1,2}")
+_LIST_NAME = re.compile(r"(item|product|transaction|basket)s?", re.IGNORECASE)
 
 
 def lines_heading(head: Head, options: Options) -> Heading:
@@ -43,10 +55,15 @@ def lines_heading(head: Head, options: Options) -> Heading:
     )
 
 
+def is_numbered(cell: str) -> bool:
+    """Whether a cell is a number, or a code such as 85123A."""
+    return is_number(cell) or bool(_STOCK_CODE.fullmatch(cell))
+
+
 def _count_titles(head: Head) -> int:
     """Remarks, words above numbers or numbered rows, and phrases set off by a blank line."""
     rows = head.rows
-    if remarks := next((at for at, row in enumerate(rows) if not row[0].startswith("# ")), 0):
+    if remarks := count_remarks(rows):
         return remarks
     start = next((at for at, row in enumerate(rows) if filled_width(row) > 1), 0)
     firsts = [row[0] for row in rows[start:]]
@@ -57,7 +74,8 @@ def _count_titles(head: Head) -> int:
     ]
     if True in numeric and all(numeric[(start := numeric.index(True)) :]):
         is_header = start == 1 and len(rows[0]) == max(map(len, rows))
-        return start if len(numeric) - start >= max(3, start) and not is_header else 0
+        is_few = len(numeric) - start < max(3, start)
+        return 0 if is_few or is_header or _are_codes(rows[:start], rows[start:]) else start
     gaps = [row for row in range(1, len(rows)) if head.follows_blank(row)]
     if not gaps or gaps[-1] > min(_MOST_TITLE_ROWS, len(rows) - 2):
         return 0
@@ -70,6 +88,13 @@ def _count_titles(head: Head) -> int:
     return gaps[-1]
 
 
+def _are_codes(above: Sequence[Row], numbers: Sequence[Row]) -> bool:
+    """Whether the rows above rows of numbers are baskets with some lettered codes, and no title."""
+    cells = {cell for row in above for cell in row if cell}
+    is_known = any(cells.intersection(row) for row in numbers)
+    return is_known or 2 * sum(map(is_numbered, cells)) > len(cells)
+
+
 def _is_header(top: Row, below: Sequence[Row], options: Options) -> bool:
     """Whether the top row is beyond doubt no basket."""
     named = options.names or options.named_columns
@@ -78,8 +103,13 @@ def _is_header(top: Row, below: Sequence[Row], options: Options) -> bool:
     cells = {cell for row in below for cell in row if cell}
     if not cells or (cells.intersection(top) and not counts_up(top[1:])):
         return False
-    if _ID_NAME.fullmatch(top[0]) or (len(top) == 1 and top[0].casefold() in ("item", "items")):
+    width = filled_width(top)
+    if (is_id_name(top[0]) and top[0].casefold() not in FLAGS) or (
+        0 < width <= 2 and _LIST_NAME.fullmatch(top[width - 1])
+    ):
         return True
+    if any(map(is_numbered, top)) and numbered_prefix(top) is None:
+        return False
     if all(map(is_number, cells)):
         return len(below) > 1 and not any(map(is_number, top))
     if len(below) > 2 and not top[0].isdecimal() and all(row[0].isdecimal() for row in below):
@@ -151,10 +181,13 @@ def leading_column(heading: Heading, options: Options, source: str) -> Lead | No
     if options.ignore and match_columns(options.ignore, heading.names[:1]):
         return None
     firsts = [row[0] for row in rows]
-    if heading.top[:1] and _ID_NAME.fullmatch(heading.top[0]) and len(set(firsts)) == len(rows):
+    is_named = bool(heading.top) and is_id_name(heading.top[0])
+    if is_named and len(set(firsts)) == len(rows):
         return "id"
     rest = Counter(cell for row in rows for cell in row[1:] if cell)
     lead = _numbered_lead(rows, firsts, rest)
+    if lead is None and is_named and rest:
+        lead = "doubt"
     if lead is None and len(set(firsts)) == len(rows) >= 5 * _SURE_ROWS:
         is_apart = rest.keys().isdisjoint(firsts) and 0 < 2 * len(rest) < rest.total()
         lead = "doubt" if is_apart else None
@@ -182,11 +215,34 @@ def _numbered_lead(
     sizes = (str(len(row) - row.count("") - 1) for row in rows)
     is_size = len(set(firsts)) > 1 and list(sizes) == list(firsts)
     n_alike = sum(code[1] == prefix for code in map(_CODE.fullmatch, rest) if code)
+    n_alike += sum(bool(_STOCK_CODE.fullmatch(cell)) for cell in rest if not prefix)
     if 2 * n_alike > len(rest):
-        return "doubt" if len(rows) >= _SURE_ROWS and (is_size or counts_up(firsts)) else None
+        is_regular = len(rows) >= _SURE_ROWS and (is_size or counts_up(firsts))
+        return "doubt" if is_regular or _count_above(firsts, rest) else None
     if is_size and not counts_up(firsts):
         return "size"
     if len(set(firsts)) == n_codes == len(rows) and (len(rows) > 2 or counts_up(firsts)):
         return "id"
     is_item = len(rows) < _SURE_ROWS and any(cell in rest for cell in firsts)
     return None if len(rows) == 2 or is_item else "doubt"
+
+
+def _count_above(firsts: Sequence[str], rest: Collection[str]) -> bool:
+    """Whether first cells rise in even steps above all other numbers, as 100, 200, 300 do."""
+    if len(firsts) < 3 or not are_whole([*firsts, *rest]):
+        return False
+    steps = {int(later) - int(first) for first, later in pairwise(firsts)}
+    return len(steps) == 1 and min(steps) > 0 and int(firsts[0]) > max(map(int, rest))
+
+
+def refuse_other_columns(names: Sequence[str], source: str) -> None:
+    """Refuse to take a column such as "Store" as items, beside "Item 1", "Item 2" and so on."""
+    prefixes = {name: parts[1] for name in names if (parts := _NUMBERED.fullmatch(name))}
+    numbered = [name for name, prefix in prefixes.items() if prefix != "column"]
+    others = [name for name in names if name not in prefixes]
+    if others and numbered_prefix(numbered) is not None:
+        raise InputError(
+            f"The items of {source} seem to be in {listed(numbered, 3)}, and not in "
+            f'{listed(others)}. Leave that out with `ignore=`, or pass `layout="lines"` if it '
+            "holds items too."
+        )

@@ -73,7 +73,8 @@ def _unescaped(text: str) -> str:
 def list_separator(cells: Sequence[str]) -> str | None:
     """The mark that parts the items of these cells, if they are plainly lists.
 
-    They are if they have varying numbers of pieces, and the same pieces turn up in different cells.
+    They are if the same pieces turn up in different cells, and either their number varies or they
+    change places, which those of "Smith, Ann" do not.
     """
     distinct = {cell for cell in cells if cell}
     if all(read_spelled(cell).under for cell in distinct):
@@ -84,9 +85,17 @@ def list_separator(cells: Sequence[str]) -> str | None:
         if 3 * sum(len(pieces) > 1 for pieces in lists) >= len(lists) > 0:
             counts = Counter(piece for pieces in lists for piece in pieces)
             shared = sum(count for count in counts.values() if count > 1)
-            if len(set(map(len, lists))) > 1 and 3 * shared >= counts.total():
+            is_free = len(set(map(len, lists))) > 1 or _change_places(distinct, mark)
+            if is_free and 3 * shared >= counts.total():
                 found.append(mark)
     return found[0] if len(found) == 1 else None
+
+
+def _change_places(cells: Iterable[str], mark: str) -> bool:
+    """Whether many of the cells' pieces stand in more than one position."""
+    placed = {(at, piece.strip()) for cell in cells for at, piece in enumerate(cell.split(mark))}
+    places = Counter(piece for _, piece in placed)
+    return 3 * sum(count > 1 for count in places.values()) >= len(places)
 
 
 def is_prose(cells: Iterable[str]) -> bool:

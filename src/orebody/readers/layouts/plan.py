@@ -88,6 +88,8 @@ def _plan_lines(sheet: Sheet, plan: Plan, options: Options) -> Plan:
     elif sheet.reading.format == "SPMF":
         return plan
     lead = lines.leading_column(heading, options, source)
+    if options.layout is None and options.columns is None:
+        lines.refuse_other_columns(plan.items[bool(lead) :], source)
     if not lead:
         is_unsaid = options.header is None and options.skip is None and heading.header is False
         is_words = sheet.reading.format != "FIMI"

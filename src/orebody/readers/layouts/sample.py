@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 from orebody.readers.frame import Sheet
 from orebody.readers.heading import Heading, Row, wanted_columns
-from orebody.readers.layouts.columns import is_id_name
 from orebody.readers.layouts.lists import are_bracketed, list_separator
-from orebody.readers.names import find_columns
+from orebody.readers.names import find_columns, is_id_name
 from orebody.readers.options import Options
 
 Sample = dict[str, list[str]]

@@ -13,10 +13,10 @@ _AMONG_VALUES = frozenset(
 )
 
 BOOLEANS = {"true": True, "false": False}
-FLAGS = dict.fromkeys(
-    ["true", "t", "yes", "y", "x", "1", "1.0", "\N{CHECK MARK}"], True
-) | dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], False)
-"""What a one-hot cell may say, in lower case."""
+_PRESENT = ("true", "t", "yes", "y", "x", "1", "1.0", "\N{CHECK MARK}", "wahr", "vrai", "verdadero")
+_ABSENT = ("false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso")
+FLAGS = dict.fromkeys(_PRESENT, True) | dict.fromkeys(_ABSENT, False)
+"""What a one-hot cell may say, in lower case. Excel saves true and false in its own language."""
 
 
 class MissingMarks(NamedTuple):
