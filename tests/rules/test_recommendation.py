@@ -82,6 +82,9 @@ def test_baskets_whose_labels_miss_the_rules_are_warned_of(rules, caplog):
     assert not caplog.text
     rules.recommend([["PASTA"], ["WINE"]])
     assert 'No new basket holds "cheese", "pasta"' in caplog.text
+    rules.recommend([["Pasta"], ["wine"]])
+    assert 'spell "Pasta" in another letter case' in caplog.messages[-1]
+    assert 'spell "Pasta"' in rules.evaluate([["Pasta"], ["wine"]]).notes[-1]
 
 
 def test_suggestions_go_by_the_ids_that_were_kept(rules):

@@ -19,7 +19,7 @@ from orebody.itemsets.prefix_trees import spell
 from orebody.itemsets.query import TooManyError
 from orebody.itemsets.ranking import take_census
 from orebody.readers.baskets import read_baskets
-from orebody.rules.evaluation import absent_items, ranks_by_text, ranks_of
+from orebody.rules.evaluation import absent_items, look_alikes, ranks_by_text, ranks_of
 from orebody.rules.recommendation import offers_of, suggest
 from orebody.runtime.files import FilePath
 from orebody.runtime.job import Job
@@ -27,6 +27,8 @@ from orebody.runtime.resources import Resources
 
 if TYPE_CHECKING:
     from orebody.results.rules import Rules
+
+log = logging.getLogger("orebody")
 
 BASKETS_SHOWN = 10
 ITEMS_SHOWN = 3
@@ -69,10 +71,10 @@ class Recommender:
         baskets = read_baskets(source)
         found = self._recommend(baskets, most, resources)
         may_be_misread = baskets.reading.layout == "table" or not len(found._offers.codes)
-        if may_be_misread and (absent := absent_items(self._rules._labels_used(), baskets)):
-            logging.getLogger("orebody").warning(
-                "%s No rule that needs such an item can match.", absent
-            )
+        if may_be_misread and (absent := absent_items(self._labels_used, baskets)):
+            log.warning("%s No rule that needs such an item can match.", absent)
+        if alike := look_alikes(self._labels_used, baskets):
+            log.warning("%s", alike)
         return found
 
     def _recommend(self, baskets: Baskets, most: int, resources: Resources) -> "Recommendations":
@@ -114,6 +116,10 @@ class Recommender:
     def _labelled(self, nodes: Ints) -> list[tuple[Label, ...]]:
         sets = spell(self._family.tree, nodes, self._family.codes)
         return list(self._rules._as_list(sets))
+
+    @cached_property
+    def _labels_used(self) -> list[Label]:
+        return list(self._rules._labels_used())
 
     @cached_property
     def _labels(self) -> Any:

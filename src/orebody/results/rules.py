@@ -156,14 +156,17 @@ class Rules(Patterns[Rule]):
         these rules, which is right if these baskets had no part in choosing them.
         """
         from orebody.readers.baskets import read_baskets
-        from orebody.rules.evaluation import absent_items, recount
+        from orebody.rules.evaluation import absent_items, look_alikes, recount
 
         family, source = self._family, read_baskets(baskets)
         with Job(self._resources, "Counting rules") as job:
             tree, arrays = recount(family, self._shown_arrays(), source, job)
         notes = ["These rules were found in other baskets, and are counted here in new ones."]
-        if absent := absent_items(self._labels_used(), source):
+        used = self._labels_used()
+        if absent := absent_items(used, source):
             notes.append(f"{absent} A rule with such an item counts 0.")
+        if alike := look_alikes(used, source):
+            notes.append(alike)
         family, tests = replace(family, tree=tree), Multiplicity(n_rules=len(self))
         rules = Rules(family, arrays, self._resources, {}, tuple(notes), tests=tests)
         rules.reading = source.reading

@@ -1,6 +1,7 @@
 """Counting given rules in other baskets."""
 
 from collections.abc import Iterable, Mapping
+from unicodedata import normalize
 
 import numpy as np
 
@@ -35,6 +36,20 @@ def absent_items(labels: Iterable[Label], baskets: Baskets) -> str:
     return f"No new basket holds {listed(absent, 3)}." + hint * (baskets.reading.layout == "table")
 
 
+def look_alikes(labels: Iterable[Label], baskets: Baskets) -> str:
+    """A sentence on the new labels that are the rules' but for case or form; empty if none are."""
+
+    def folded(text: str) -> str:
+        return normalize("NFKC", text).casefold()
+
+    known = set(map(str, labels))
+    forms = set(map(folded, known))
+    alike = [it for it in map(str, baskets.items) if it not in known and folded(it) in forms]
+    if not alike:
+        return ""
+    return f"The rules spell {listed(alike, 3)} in another letter case or form, and do not match."
+
+
 def recount(
     family: Family, rules: RuleArrays, baskets: Baskets, job: Job
 ) -> tuple[PrefixTree, RuleArrays]:
@@ -42,14 +57,17 @@ def recount(
     ranks, n_ranks = ranks_of(baskets.items, ranks_by_text(family)), len(family.codes)
     codes = np.arange(len(ranks), len(ranks) + n_ranks, dtype=np.int32)  # Those of no basket.
     codes[ranks[ranks >= 0]] = np.flatnonzero(ranks >= 0)
-    left, right = spell(family.tree, rules.antecedents), spell(family.tree, rules.consequents)
-    tree, nodes = job.run(
-        lambda: tree_of_sets(stacked([left, right, _unions(left, right)])), steps=len(left.codes)
-    )
+    sides, places = np.unique([rules.antecedents, rules.consequents], return_inverse=True)
+
+    def grow() -> tuple[PrefixTree, Ints]:
+        left, right = spell(family.tree, rules.antecedents), spell(family.tree, rules.consequents)
+        return tree_of_sets(stacked([spell(family.tree, sides), _unions(left, right)]))
+
+    tree, nodes = job.run(grow, steps=10 * len(rules.counts))
     census = take_census(baskets.rows, len(ranks) + n_ranks, job)
     job.begin("Counting rules", tree.n_nodes)
     tree.counts[:] = count_tree(census, ranking_of(codes, census.counts), tree, job)
-    antecedents, consequents, wholes = nodes.reshape(3, -1)
+    (antecedents, consequents), wholes = nodes[places], nodes[len(sides) :]
     return tree, RuleArrays(antecedents, consequents, tree.counts[wholes])
 
 
