@@ -262,3 +262,11 @@ def test_a_plain_array_needs_no_arrow_or_scipy(python):
         "print({'pyarrow', 'duckdb', 'pandas', 'scipy.sparse', 'scipy.stats'} & set(sys.modules))"
     )
     assert python("-c", script).stdout == "set()\n"
+
+
+def test_a_target_that_a_file_without_a_header_lacks_gets_the_ways_to_name_it(tmp_path):
+    path = tmp_path / "sales.csv"
+    path.write_text("item,y\nmilk,y\njam,n\nmilk,y\n")
+    with pytest.raises(InputError, match=r'`header=True`.*`target="column2"`'):
+        grow_tree(path, target="y")
+    assert grow_tree(path, target="y", header=True, prune=None).n_leaves == 2

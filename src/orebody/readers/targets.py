@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from orebody.data.arrays import Ints
 from orebody.data.errors import InputError
+from orebody.data.reading import quoted
 from orebody.data.table import NO_CODE, Column, Table
 from orebody.data.text import counted
 from orebody.readers.columns import as_category, column_from_numpy
-from orebody.readers.names import find_columns
+from orebody.readers.names import default_name, find_columns, match_columns
 from orebody.readers.table import read_table
 
 FEW_CLASSES = 20
@@ -29,6 +30,13 @@ def find_target(table: Table, target: Any) -> tuple[str, Column]:
             if not -len(table.columns) <= target < len(table.columns):
                 raise InputError(f"`target=` is position {target}, where there is no column.")
             name = table.columns[target]
+        is_unnamed = table.reading.header is False and default_name(0) in table.positions
+        if is_unnamed and not match_columns([name], table.columns):
+            raise InputError(
+                f"{table.reading.source} was read as having no header, so it has no column "
+                f"{quoted(name)}. Pass `header=True` if its first row names the columns; if not, "
+                f"pass `names=`, or a target such as `target={quoted(table.columns[-1])}`."
+            )
         [name] = find_columns([name], table.columns, table.reading.source)
         return name, table.column(name)
     if not hasattr(target, "__len__") or len(getattr(target, "shape", [0])) != 1:
