@@ -65,3 +65,11 @@ def test_a_condition_cannot_read_files(table_of, save):
     other = save("n\n1\n", "other.csv")
     with pytest.raises(InputError, match="disabled"):
         table_of(SALES, where=f"Invoice IN (SELECT n FROM read_csv('{other}'))")
+
+
+@pytest.mark.parametrize("where", ["day >= '2024-03-01'", "'2024-03-01' < Day"])
+def test_numbers_are_never_put_in_order_as_text(baskets_of, where):
+    text = "id,item,Day\n1,tea,20240105\n2,jam,20240405\n"
+    with pytest.raises(InputError, match="Cannot use the condition"):
+        baskets_of(text, basket="id", item="item", where=where)
+    assert len(baskets_of(text, basket="id", item="item", where="Day <> 'C1'")) == 2

@@ -38,6 +38,7 @@ def meets(frame: Frame, names: Sequence[str], condition: str, known: Sequence[st
         raise InputError(f"`where=` names {quoted(unknown[1])}, which is no column.{advice}")
     # Ids that happen to be all digits in this file must still take LIKE, or equal 'C17'.
     ids = [n for n in names if isinstance(frame.columns[n], Words) and typed[n].type == pa.int64()]
+    ids = [name for name in ids if not _is_ordered(name, condition)]
     for as_text in [*([name] for name in ids), *[ids] * (len(ids) > 1)]:
         with suppress(duckdb.Error):
             texts = {name: _as_arrow(frame, name, as_text=True) for name in as_text}
@@ -47,10 +48,20 @@ def meets(frame: Frame, names: Sequence[str], condition: str, known: Sequence[st
     )
 
 
+def _is_ordered(name: str, condition: str) -> bool:
+    """Whether a condition asks if a column is more or less, which digits as text get wrong."""
+    column, sign = rf'"?\b{re.escape(name)}\b"?', r"(?<!<)(?:>|<(?!>))=?"
+    pattern = rf"{column}\s*(?:{sign}|(?:not\s+)?between\b)|{sign}\s*{column}"
+    return bool(re.search(pattern, condition, re.IGNORECASE))
+
+
 def _advice(columns: dict[str, Any]) -> str:
     texts = [quoted(name) for name, array in columns.items() if "string" in str(array.type)]
     kinds = f" These columns hold text: {', '.join(texts)}." if texts else ""
-    return f"""Write text as 'text', and a column name with spaces as "Unit Price".{kinds}"""
+    return (
+        "Write text as 'text', and a column name with spaces or that SQL reserves as "
+        f'"Unit Price" or "Order".{kinds}'
+    )
 
 
 def _evaluate(columns: dict[str, Any], n_rows: int, condition: str) -> Bools:
