@@ -141,3 +141,8 @@ def test_ranges_and_periods_of_pandas_are_labels(values, labels):
         column = read_table(source).column("x")
         assert (column.labels.tolist(), column.values.tolist()) == (labels, [0, 1, -1])
         assert read_baskets(source, layout="table").items == tuple(f"x={it}" for it in labels)
+
+
+def test_the_row_labels_that_arrow_keeps_of_a_pandas_frame_are_no_column():
+    frame = pd.DataFrame({"age": [23, 17, 40]}, index=[5, 0, 9])
+    assert read_table(pa.Table.from_pandas(frame)).columns == ("age",)

@@ -201,7 +201,8 @@ def _convert(rows: list[Any], first_number: int) -> tuple[Longs, Longs | Encoded
 def _mixed_labels() -> InputError:
     return InputError(
         "Items must be all whole numbers or all valid Unicode strings, and these are not. "
-        "Convert the numbers with str() first."
+        "Convert the numbers with str() first. If each row is a basket's id and one item, pass "
+        '`layout="long"`.'
     )
 
 

@@ -27,6 +27,9 @@ from orebody.readers.options import Options
 from orebody.readers.values.conventions import Conventions
 from orebody.runtime.resources import Resources
 
+UNNAMED_INDEX = "__index_level_"
+"""How the name begins that Arrow gives to the row labels of a pandas frame."""
+
 _HEAD_ROWS = 200
 _HEAD_COLUMNS = 300
 
@@ -124,7 +127,7 @@ def open_memory(source: Any, options: Options, for_baskets: bool) -> TypedSheet:
     if is_pandas(source):
         return _pandas_sheet(source, options, for_baskets)
     if hasattr(source, "__arrow_c_stream__") or hasattr(source, "__arrow_c_array__"):
-        return arrow_sheet(_arrow_table(source), Reading("the frame", ""), options)
+        return _arrow_sheet(_arrow_table(source), options)
     if isinstance(source, Mapping):
         return _columns_sheet(list(source), list(source.values()), "the dict", options)
     if is_sparse(source):
@@ -160,11 +163,13 @@ def _arrow_table(source: Any) -> Any:
     return pa.table([data], [getattr(source, "name", "") or ""])
 
 
-def arrow_sheet(table: Any, reading: Reading, options: Options) -> TypedSheet:
+def _arrow_sheet(table: Any, options: Options) -> TypedSheet:
+    table = table.drop_columns([n for n in table.column_names if n.startswith(UNNAMED_INDEX)])
+
     def fetch(position: int) -> Field:
         return plain_arrow(table.column(position))
 
-    return TypedSheet(table.column_names, table.num_rows, fetch, reading, options)
+    return TypedSheet(table.column_names, table.num_rows, fetch, Reading("the frame", ""), options)
 
 
 def plain_arrow(array: Any) -> Any:

@@ -10,10 +10,9 @@ from orebody.data.reading import Reading
 from orebody.readers import limits
 from orebody.readers.fields import Field
 from orebody.readers.files import File
-from orebody.readers.formats.memory import TypedSheet, plain_arrow
+from orebody.readers.formats.memory import UNNAMED_INDEX, TypedSheet, plain_arrow
 from orebody.readers.options import Options
 
-_UNNAMED_INDEX = "__index_level_"
 _LEAST_CELL_BYTES = 8
 
 
@@ -33,7 +32,7 @@ def open_parquet(file: File, options: Options) -> TypedSheet:
         )
     except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError(f"{damaged}: {error}") from None
-    names = [name for name in schema.names if not name.startswith(_UNNAMED_INDEX)]
+    names = [name for name in schema.names if not name.startswith(UNNAMED_INDEX)]
     n_rows = reader.metadata.num_rows
 
     @cache
