@@ -156,3 +156,10 @@ def test_a_null_list_is_an_empty_basket():
 def test_columns_that_are_not_used_are_not_converted():
     frame = pd.DataFrame({"order": [1, 1], "item": ["a", "b"], "odd": [1j, {"x": 1}]})
     assert contents(read_baskets(frame, **ORDERS)) == [["a", "b"]]
+
+
+def test_ids_that_stand_only_in_the_first_row_of_each_basket_are_refused(baskets_of):
+    text = "id,item\n" + "".join(f"{number},tea\n,jam\n" for number in range(6))
+    with pytest.raises(InputError, match="merged cells"):
+        baskets_of(text, basket="id", item="item")
+    assert len(baskets_of(text, basket="id", item="item", where="id IS NOT NULL")) == 6

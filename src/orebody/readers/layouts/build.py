@@ -6,7 +6,7 @@ from itertools import chain
 
 from orebody.data.baskets import Baskets
 from orebody.data.errors import InputError
-from orebody.data.reading import quoted
+from orebody.data.reading import listed, quoted
 from orebody.readers import fields, sources
 from orebody.readers.assemble import assemble
 from orebody.readers.cells import Cells, grouped, side_by_side
@@ -19,6 +19,8 @@ from orebody.readers.layouts.plan import Plan, plan_for
 from orebody.readers.options import Options
 from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
+
+_SURE_BASKETS = 5
 
 
 def baskets_of(
@@ -70,12 +72,28 @@ def _check_ids(frame: Frame, name: str, is_named: bool) -> None:
         )
 
 
+def _refuse_merged_ids(frame: Frame, plan: Plan, n_without: int) -> None:
+    """No id has a second row. If many rows had none, they belong to the id above them."""
+    if plan.layout != "long" or plan.split or len(plan.items) > 1:
+        return
+    is_many = 2 * n_without >= frame.n_rows >= _SURE_BASKETS
+    if is_many and not fields.is_list(frame.columns[plan.items[0]]):
+        raise InputError(
+            f"No basket of {frame.reading.source} has a second row, and {n_without:,} rows have no "
+            f"{listed(plan.keys)}, as when an id is written once, in merged cells. Repeat it in "
+            "each of its rows. If those rows belong to no basket, leave them out with `where=`."
+        )
+
+
 def _build(
     frame: Frame, sheet: Sheet, plan: Plan, options: Options, resources: Resources, keep_ids: bool
 ) -> Baskets:
     ids = {}
     if plan.keys:
+        n_rows = frame.n_rows
         frame, baskets, n_baskets = basket_of_rows(frame, plan.keys)
+        if n_baskets == frame.n_rows:
+            _refuse_merged_ids(frame, plan, n_rows - frame.n_rows)
         ids = {name: ids_of(frame, name, baskets, n_baskets) for name in plan.keys if keep_ids}
     used, notes, no_items = [*plan.keys, *plan.items], plan.notes, options.missing
     if plan.layout == "lines":
