@@ -5,6 +5,7 @@ import re
 import sys
 
 from orebody.data.text import printable
+from orebody.runtime.progress import COMPILING
 
 _KEYWORD = re.compile(r"`([a-z_]+)=([^`]*)`")
 
@@ -41,4 +42,4 @@ class Notices(logging.Handler):
             say(record.getMessage())
         elif not self._said:
             self._said = True
-            say("Compiling for this processor. It takes some seconds, and later runs skip it.")
+            say(COMPILING)

@@ -24,6 +24,7 @@ from numba.core.serialize import dumps
 from platformdirs import user_cache_path
 
 from orebody.runtime.files import replacing
+from orebody.runtime.progress import explain_compiling
 
 log = logging.getLogger("orebody.compile")
 
@@ -78,6 +79,8 @@ class KernelCache:
                     from filelock import FileLock
 
                     log.info("Compiling %s", self.name)
+                    if not log.isEnabledFor(logging.INFO):
+                        explain_compiling()
                     self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                     held.enter_context(FileLock(f"{self.path}.lock"))
             yield

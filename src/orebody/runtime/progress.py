@@ -1,18 +1,27 @@
 """A progress bar on standard error that appears only once work has proved long."""
 
 import sys
+from functools import cache
 from time import monotonic
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+COMPILING = "Compiling for this processor. It takes some seconds, and later runs skip it."
 QUIET_SECONDS = 0.7
 REDRAW_SECONDS = 0.1
 
 
 def _someone_is_watching() -> bool:
     return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+
+
+@cache
+def explain_compiling() -> None:
+    """Tell a person, once, why the first run is slow. The command tells everyone."""
+    if _someone_is_watching():
+        print(COMPILING, file=sys.stderr, flush=True)
 
 
 class ProgressBar:
