@@ -28,6 +28,17 @@ def test_reprs_fit_80_columns_and_lose_nothing(label):
         assert "".join(label.split()) in "".join(repr(result).split())
 
 
+@pytest.mark.parametrize("label", LABELS)
+@pytest.mark.parametrize("n_classes", [2, 6, 10])
+def test_other_reprs_fit_80_columns_with_their_counts_whole(label, n_classes):
+    classes = [f"{c}{label}" for c in range(n_classes)] * 1234
+    table = orebody.read_table({label: classes, "y": classes})
+    judged = orebody.grow_tree(table, target="y").evaluate(table)
+    advice = orebody.mine_rules([[label, "tea"]], min_count=1).recommend([["tea"], ["tea"]])
+    assert max(widest(repr(shown)) for shown in (table, judged, advice)) <= 80
+    assert repr(judged).count("1,234") == (2 if n_classes == 2 else 0)
+
+
 def test_a_deep_trees_repr_numbers_its_levels():
     tree = orebody.grow_tree(np.arange(100)[:, None], target=np.arange(100) % 2, prune=None)
     assert widest(repr(tree)) <= 80
@@ -50,7 +61,9 @@ def test_a_wide_table_of_figures_goes_on_below():
     [
         "itemsets data.csv --basket order --item item --min-count 1",
         "rules data.csv --basket order --item item",
-        "tree data.csv --target item --prune none --holdout 0",
+        "tree data.csv --target item --prune none",
+        "inspect data.csv --basket order --item item",
+        "inspect data.csv --target item",
     ],
 )
 def test_commands_fit_their_terminal(tmp_path, words):
@@ -58,10 +71,11 @@ def test_commands_fit_their_terminal(tmp_path, words):
     (tmp_path / "data.csv").write_text("order,copy,item\n" + rows, "utf-8")
     screen, terminal = os.openpty()
     with subprocess.Popen(
-        [sys.executable, "-m", "orebody", *words.split()],
+        [sys.executable, "-m", "orebody", *words.split(), "--no-progress"],
         cwd=tmp_path,
         env=os.environ | {"COLUMNS": "80"},
         stdout=terminal,
+        stderr=terminal,
     ) as process:
         os.close(terminal)
         shown = b""
@@ -70,4 +84,4 @@ def test_commands_fit_their_terminal(tmp_path, words):
                 shown += chunk
     os.close(screen)
     assert process.returncode == 0
-    assert 70 < widest(shown.decode()) <= 80
+    assert 50 < widest(shown.decode()) <= 80

@@ -108,6 +108,7 @@ def test_in_csv(tmp_path, label):
             header, *rows = csv.reader(file)
         assert [len(row) for row in rows] == [len(header)] * n_rows
         assert not [cell for row in rows for cell in row if cell.lstrip()[0] in "=+-@"]
+        assert not {*"\x1b\x07\x9b"} & {*"".join(map("".join, rows))}
 
 
 @each_label
@@ -124,6 +125,8 @@ def test_in_a_repr(label):
         "inspect data.csv --target item",
         "itemsets data.csv --basket order --item item --min-count 1 --format table",
         "rules data.csv --basket order --item item --format table",
+        "rules data.csv --basket order --item item --format csv",
+        "rules data.csv --basket order --item item --format json",
         "tree data.csv --target item --prune none",
     ],
 )

@@ -18,6 +18,7 @@ from orebody.cli.options import ResourceOptions, with_groups
 from orebody.cli.terminal import as_options
 from orebody.data.errors import InputError
 from orebody.data.text import counted, printable
+from orebody.data.widths import WIDTH, aligned, shortened
 
 if TYPE_CHECKING:
     from orebody.api.inspection import BasketSurvey
@@ -72,15 +73,11 @@ def _command(name: str, file: str, options: Mapping[str, Any]) -> str:
 
 
 def _cut(text: object, width: int) -> str:
-    shown = printable(text)
-    return shown if len(shown) <= width else shown[: width - 3] + "..."
+    return shortened(printable(text), width)
 
 
-def _aligned(rows: Sequence[Sequence[str]], alignments: str) -> Iterator[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        cells = zip(row, alignments, widths, strict=True)
-        yield "  " + "  ".join(f"{cell:{side}{width}}" for cell, side, width in cells).rstrip()
+def _aligned(rows: Sequence[Sequence[str]], sides: str) -> Iterator[str]:
+    return ("  " + line for line in aligned(rows, sides, WIDTH - 2))
 
 
 def _share_lines(counts: Sequence[tuple[object, int]], total: int) -> Iterator[str]:

@@ -128,13 +128,13 @@ class Showing(Options):
 
     def check(self, file: str) -> None:
         """Refuse, before any work is done, what could not be shown or written."""
-        from orebody.results.patterns import form_of
+        from orebody.export.listings import format_of
         from orebody.runtime.files import check_target
 
         if self.format is not None:
             check_choice("--format", self.format, FORMS)
         if self.output is not None:
-            if self.format not in (None, form_of(self.output)):
+            if self.format not in (None, format_of(self.output)):
                 raise InputError("The suffix of -o picks the format, so leave out --format.")
             check_target(self.output, file)
 

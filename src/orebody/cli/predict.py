@@ -70,11 +70,11 @@ def predict(
     If the file has a tree's target too, it also says how well the tree did.
     """
     from orebody.export.table_files import table_format
-    from orebody.results.patterns import form_of
+    from orebody.export.listings import format_of
     from orebody.runtime.files import check_target
 
     if output:
-        (form_of if for_rules.evaluate else table_format)(output)
+        (format_of if for_rules.evaluate else table_format)(output)
         check_target(output, file)
         check_target(output, model)
     saved = orebody.load(model)

@@ -2,19 +2,25 @@
 
 import logging
 import re
+import shutil
 import sys
 
 from orebody.data.text import printable
+from orebody.data.widths import wrapped
 from orebody.runtime.progress import COMPILING
 
 _KEYWORD = re.compile(r"`([a-z_]+)=([^`]*)`")
 
 
 def say(*messages: str) -> None:
-    """Print messages, with the library's keywords spelled as options."""
+    """Print messages, with the library's keywords spelled as options.
+
+    In a terminal they wrap between words. A log keeps each on one line.
+    """
+    width = shutil.get_terminal_size().columns if sys.stderr.isatty() else sys.maxsize
     for message in messages:
         for line in as_options(message).split("\n"):
-            print(printable(line), file=sys.stderr, flush=True)
+            print(*wrapped(printable(line), width), sep="\n", file=sys.stderr, flush=True)
 
 
 def as_options(message: str) -> str:

@@ -12,6 +12,7 @@ from orebody.data.arrays import Bools, Ints, Longs
 from orebody.data.errors import InputError, did_you_mean
 from orebody.data.reading import Reading
 from orebody.data.text import counted, printable
+from orebody.data.widths import WIDTH, aligned
 
 Kind = Literal["number", "integer", "boolean", "date", "timestamp", "category"]
 
@@ -153,8 +154,8 @@ class Table:
     def __repr__(self) -> str:
         lines = [f"{counted(self.n_rows, 'row')} of {counted(len(self.columns), 'column')}"]
         names = [printable(name) for name in self.columns[:COLUMNS_SHOWN]]
-        width = max(map(len, names), default=0)
-        lines += [f"  {name:{width}}  {describe(self.column(j))}" for j, name in enumerate(names)]
+        rows = [(name, describe(self.column(j))) for j, name in enumerate(names)]
+        lines += ["  " + line for line in aligned(rows, "<<", WIDTH - 2)]
         if len(self.columns) > COLUMNS_SHOWN:
             lines.append(f"  and {len(self.columns) - COLUMNS_SHOWN:,} more")
         return "\n".join(lines)

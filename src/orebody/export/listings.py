@@ -1,6 +1,7 @@
 """Writing itemsets and rules, in each format. docs/formats.md describes them."""
 
 import json
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -22,6 +23,8 @@ from orebody.runtime.job import Job
 
 VERSION = 1
 ROWS_A_BATCH = 1 << 17
+
+_HIGH_CONTROLS = re.compile(r"[\x7f-\x9f]")
 
 Writer = Callable[[Listing, BinaryIO, Job], None]
 
@@ -95,14 +98,18 @@ def write_txt(listing: Listing, file: BinaryIO, job: Job) -> None:
     _each_batch(listing, job, lambda columns: _lines(columns, join, "", template), file.write)
 
 
+def _json_text(value: Any) -> str:
+    """JSON with letters as they are, unless a terminal could obey one of them."""
+    text = json.dumps(value, ensure_ascii=False)
+    return json.dumps(value) if _HIGH_CONTROLS.search(text) else text
+
+
 def write_json(listing: Listing, file: BinaryIO, job: Job) -> None:
-    join = Joiner(
-        (json.dumps(label, ensure_ascii=False) for label in listing.labels), "[", ", ", "]"
-    )
+    join = Joiner(map(_json_text, listing.labels), "[", ", ", "]")
     columns = listing.columns(slice(0))
     names = [name for name, c in columns.items() if isinstance(c, Rows) or c.dtype.kind == "i"]
     template = dict(zip(names, [*(f', "{name}": ' for name in names[1:]), "}"], strict=True))
-    file.write(json.dumps(heading(listing) | {listing.noun: []}, ensure_ascii=False)[:-2].encode())
+    file.write(_json_text(heading(listing) | {listing.noun: []})[:-2].encode())
     commas_to_skip = iter([1])
     _each_batch(
         listing,
@@ -140,10 +147,10 @@ WRITERS: dict[str, Writer] = {
 
 
 def format_of(path: FilePath) -> str:
-    """The format that a file's suffix picks."""
+    """The format that a file's suffix picks: one of `WRITERS`, or "html" for a report."""
     suffix = Path(path).suffix.lower()[1:]
-    if suffix not in WRITERS:
-        known = ", ".join(f".{name}" for name in WRITERS)
+    if suffix not in (forms := (*WRITERS, "html")):
+        known = ", ".join(f".{name}" for name in forms)
         raise InputError(f"Cannot tell how to write {path}. End the name with one of {known}.")
     return suffix
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from functools import cached_property, partial
 from itertools import pairwise
-from pathlib import Path
 from typing import Any, BinaryIO, ClassVar, Generic, Self, TypeVar, overload
 
 import numpy as np
@@ -31,13 +30,6 @@ Record = TypeVar("Record", bound=tuple[Any, ...])
 
 ROWS_SHOWN = 10
 ROWS_AT_ONCE = 4096
-
-
-def form_of(path: FilePath) -> str:
-    """The format that a file's suffix picks: "html" for a report, or that of a listing."""
-    from orebody.export.listings import format_of
-
-    return "html" if Path(path).suffix.lower() == ".html" else format_of(path)
 
 
 class Patterns(ABC, Generic[Record]):
@@ -243,7 +235,9 @@ class Patterns(ABC, Generic[Record]):
         `orebody.load` opens .parquet and .json; .csv and .txt are for other programs; and .html
         is the report.
         """
-        if (form := form_of(path)) == "html":
+        from orebody.export.listings import format_of
+
+        if (form := format_of(path)) == "html":
             self.report(path)
             return
         with replacing(path) as file:

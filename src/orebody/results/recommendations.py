@@ -14,6 +14,7 @@ from orebody.data.baskets import Baskets, Label, Rows
 from orebody.data.errors import LimitError, import_extra
 from orebody.data.table import Column
 from orebody.data.text import counted, printable
+from orebody.data.widths import wrapped
 from orebody.export.labels import set_member
 from orebody.itemsets.prefix_trees import spell
 from orebody.itemsets.query import TooManyError
@@ -198,10 +199,10 @@ class Recommendations(Sequence[list[Recommendation]]):
         save_table(self._columns(), path)
 
     def __repr__(self) -> str:
-        lines = [self.summary()]
+        lines = list(wrapped(self.summary()))
         for number, found in enumerate(self[:BASKETS_SHOWN], 1):
             shown = [f"{printable(it.item)} ({it.confidence:.0%})" for it in found[:ITEMS_SHOWN]]
             more = [f"and {len(found) - ITEMS_SHOWN:,} more"] * (len(found) > ITEMS_SHOWN)
-            lines.append(f"{number:>3}  {', '.join(shown + more) or '-'}")
+            lines += wrapped(", ".join(shown + more) or "-", first=f"{number:>3}  ", later=" " * 7)
         n_more = len(self) - BASKETS_SHOWN
         return "\n".join([*lines, *[f"... and {counted(n_more, 'more basket')}"] * (n_more > 0)])

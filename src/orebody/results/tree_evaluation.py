@@ -9,9 +9,11 @@ import numpy as np
 from orebody.data.arrays import Ints, Longs
 from orebody.data.text import counted, printable
 from orebody.data.tree import Model
+from orebody.data.widths import WIDTH, aligned, shortened, width_of, wrapped
 from orebody.trees.nodes import Profile
 
 MOST_IN_MATRIX = 10
+LEAST_OF_A_LABEL = 10
 MISTAKES_SHOWN = 10
 
 
@@ -33,19 +35,25 @@ class Evaluation:
     confusion: Mapping[tuple[Any, Any], int]
 
     def __repr__(self) -> str:
-        lines = [
-            f"Accuracy on {counted(self.rows, 'row')}: {self.accuracy:.1%}, against "
-            f'{self.baseline:.1%} for always guessing "{printable(self.commonest)}"'
-        ]
+        lines = list(
+            wrapped(
+                f"Accuracy on {counted(self.rows, 'row')}: {self.accuracy:.1%}, against "
+                f'{self.baseline:.1%} for always guessing "{printable(self.commonest)}"'
+            )
+        )
         if self.auc is not None:
             lines.append(f"AUC: {self.auc:.3f}, against 0.5")
         labels = list(dict.fromkeys(pair[side] for side in (0, 1) for pair in self.confusion))
-        table = self._matrix(labels) if len(labels) <= MOST_IN_MATRIX else self._mistakes()
-        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        for name, *cells in table:
-            aligned = (cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))
-            lines.append("  ".join([name.ljust(widths[0]), *aligned]))
-        return "\n".join(lines)
+        table = self._matrix(labels) if self._fits(labels) else self._mistakes()
+        return "\n".join([*lines, *aligned(table, "<" + ">" * (len(table[0]) - 1))])
+
+    def _fits(self, labels: list[Any]) -> bool:
+        """Whether the matrix fits a terminal with its counts whole and its labels recognisable."""
+        if len(labels) > MOST_IN_MATRIX:
+            return False
+        least = max(LEAST_OF_A_LABEL, len(f"{self.rows:,}"))
+        table = [[shortened(cell, least) for cell in row] for row in self._matrix(labels)]
+        return max(map(width_of, aligned(table, ">" * len(table[0]), 10 * WIDTH))) <= WIDTH
 
     def _matrix(self, labels: list[Any]) -> list[list[str]]:
         return [["actual \\ predicted", *map(printable, labels)]] + [
