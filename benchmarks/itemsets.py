@@ -102,7 +102,9 @@ def kinds(run: Run) -> None:
             calls.append(partial(fim.fpgrowth, case.lists, supp=-case.min_count, target=kind[0]))
             theirs, n_theirs = _best(calls, len)
             # The empty basket makes pyfim take what is in every other basket for a generator.
-            if kind == "generators" and orebody.count_itemsets(case.baskets, min_count=len(case.baskets)):
+            if kind == "generators" and orebody.count_itemsets(
+                case.baskets, min_count=len(case.baskets)
+            ):
                 n_theirs = len(fim.fpgrowth(case.lists[:-1], supp=-case.min_count, target="g"))
             agree(case.name, orebody=n_ours, pyfim=n_theirs, known=case.known.get(kind, n_ours))
             cells += [duration(ours), theirs / ours]

@@ -69,8 +69,8 @@ def predict(
 
     If the file has a tree's target too, it also says how well the tree did.
     """
-    from orebody.export.table_files import table_format
     from orebody.export.listings import format_of
+    from orebody.export.table_files import table_format
     from orebody.runtime.files import check_target
 
     if output:

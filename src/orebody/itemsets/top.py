@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from orebody.data.prefix_tree import UNLISTED, PrefixTree
-from orebody.itemsets.eclat import masks
+from orebody.itemsets.eclat import mask_rows
 from orebody.itemsets.eclat.driver import Traversal, eclat
 from orebody.itemsets.prefix_trees import only
 from orebody.itemsets.query import ANY_SIZE, Query
@@ -21,7 +21,7 @@ def search_top(
 ) -> tuple[Ranking, Traversal]:
     """Search with no more items than can be in the answer, and return them too."""
     query = replace(query, min_count=max(query.min_count, _sure_count(census, ranking, query)))
-    head = ranking.counts[: min(3 * query.top.bit_length() + query.min_size, masks.MOST_ITEMS)]
+    head = ranking.counts[: min(3 * query.top.bit_length() + query.min_size, mask_rows.MOST_ITEMS)]
     if (
         _n_reaching(ranking, query.min_count) > len(head)
         and head.sum() >= DENSE * census.rows.n_rows

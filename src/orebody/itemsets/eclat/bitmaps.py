@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from numba import int64
 
-from orebody.itemsets.eclat import masks
+from orebody.itemsets.eclat import mask_rows
+from orebody.itemsets.eclat.mask_rows import Masks
 from orebody.itemsets.eclat.masks import mine_masks
 from orebody.itemsets.eclat.node import LOW, Node, items_to_count, visit
 from orebody.itemsets.eclat.search import MAXIMAL, Search, take_ints, take_words
-from orebody.itemsets.eclat.table import Masks
 from orebody.runtime.kernel import step, subkernel
 from orebody.runtime.machine import HAS_FAST_PEXT, extract_bits, low_bits, popcount, shift_down
 from orebody.runtime.unsafe import Pointer, at, load, store
@@ -32,8 +32,8 @@ from orebody.runtime.vectors import (
 DEEP = 5
 """The expected length of itemsets from which masks beat bitmaps."""
 
-REPACK_ITEMS = 4
-"""The number of open items from which shorter bitmaps repay the packing."""
+REPACK_ITEMS = 3
+"""Packing repays itself where it saves as many words as this many open items have."""
 
 
 class Bitmaps(NamedTuple):
@@ -71,11 +71,11 @@ def mine_bitmaps(search: Search, node: Node, bitmaps: Bitmaps, start: int, stop:
     outer_mark, found = search.arena_at, take_words(search, node.n_items)
     words, offsets = take_words(search, bitmaps.n_words), take_words(search, bitmaps.n_words)
     if start == 0 and stop > 2:
-        if search.kind == MAXIMAL:
-            start = _first_maximal(search, bitmaps, stop, words)
-        elif bitmaps.n_words > 1 and is_deep(node, search.min_count):
+        if bitmaps.n_words > 1 and is_deep(node, search.min_count):
             mine_masks(search, node, _as_masks(search, bitmaps, node.n_items), int64(0), stop)
             start = stop
+        elif search.kind == MAXIMAL:
+            start = _first_maximal(search, bitmaps, stop, words)
     for item in range(start, stop):
         mark, cover = search.arena_at, _cover_of(bitmaps, item, words, offsets)
         n_found = _count(search, bitmaps, cover, items_to_count(search, node, item), found)
@@ -122,7 +122,8 @@ def _project(
 ) -> Bitmaps:
     """The bitmaps of a child's items, cut down to the rows of `cover`."""
     n_packed = (child.n_rows + 63) >> 6
-    repack = HAS_FAST_PEXT and n_packed < cover.n_words and child.n_open >= REPACK_ITEMS
+    n_saved = cover.n_words - n_packed
+    repack = HAS_FAST_PEXT and child.n_open * n_saved >= REPACK_ITEMS * cover.n_words
     projected = take_bitmaps(search, child.n_items, n_packed if repack else cover.n_words)
     for j in range(child.n_items):
         source, target = bitmap_of(bitmaps, positions[j] & LOW), bitmap_of(projected, j)
@@ -171,7 +172,7 @@ def is_deep(node: Node, min_count: int) -> bool:
         if expected < min_count:
             break
         depth += 1
-    return depth >= DEEP and node.n_open <= 3 * depth + 6 and node.n_items <= masks.MOST_ITEMS
+    return depth >= DEEP and node.n_open <= 3 * depth + 6 and node.n_items <= mask_rows.MOST_ITEMS
 
 
 @step

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from numba import int32, int64
 
-from orebody.itemsets.eclat import masks
+from orebody.itemsets.eclat import mask_rows
 from orebody.itemsets.eclat.bitmaps import Bitmaps, bitmap_of, mine_bitmaps, take_bitmaps
+from orebody.itemsets.eclat.mask_rows import Masks
 from orebody.itemsets.eclat.masks import mine_masks
 from orebody.itemsets.eclat.node import LOW, Node, items_to_count, visit
 from orebody.itemsets.eclat.search import Search, keeps_witnesses, take_ints, take_words
-from orebody.itemsets.eclat.table import Masks
 from orebody.itemsets.sorting import sort_distinct
 from orebody.runtime.kernel import step, subkernel
 from orebody.runtime.machine import HAS_VECTOR_POPCOUNT, popcount
@@ -90,7 +90,7 @@ def mine_lists(search: Search, node: Node, lists: Lists, start: int, stop: int) 
         child = visit(search, node, item, found, n_found)
         if child.n_open:
             rows, first_item = _keep_items(search, rows, found, child.n_items), int64(0)
-            if held.is_weighted and child.n_items <= masks.MOST_ITEMS:
+            if held.is_weighted and child.n_items <= mask_rows.MOST_ITEMS:
                 mine_masks(search, child, _as_masks(search, rows, held), first_item, child.n_open)
             elif not held.is_weighted and suits_bitmaps(
                 child.n_items, n_rows, rows.length - n_rows

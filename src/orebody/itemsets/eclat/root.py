@@ -13,13 +13,12 @@ import numpy as np
 from orebody.data.arrays import Ints, Longs
 from orebody.data.baskets import Rows
 from orebody.data.ordering import stable_order
-from orebody.itemsets.eclat import masks
+from orebody.itemsets.eclat import mask_rows
 from orebody.itemsets.eclat.bitmaps import Bitmaps, bitmap_of, is_deep
 from orebody.itemsets.eclat.lists import LENGTH_BITS, LIST_COST
-from orebody.itemsets.eclat.masks import merge_rows
+from orebody.itemsets.eclat.mask_rows import Masks, merge_rows
 from orebody.itemsets.eclat.node import Node
 from orebody.itemsets.eclat.search import CLOSED
-from orebody.itemsets.eclat.table import Masks
 from orebody.itemsets.query import KINDS, Query
 from orebody.itemsets.ranking import Census, Ranking
 from orebody.itemsets.shard import Shard, shard_of
@@ -70,7 +69,7 @@ def build_root(census: Census, ranking: Ranking, query: Query, job: Job) -> Root
     """Index the rows by their ranked items."""
     longest, witnesses = min(census.longest, ranking.n_items), KINDS.index(query.kind) >= CLOSED
     root = Root(census.rows.n_rows, longest, ranking.counts << 32 | np.arange(ranking.n_items))
-    if ranking.n_items <= masks.MOST_ITEMS:
+    if ranking.n_items <= mask_rows.MOST_ITEMS:
         merged = _with_masks(root, census, ranking, job)
         if len(merged.masks) * WELL_MERGED <= root.n_rows or _is_deep(root, query.min_count):
             return merged

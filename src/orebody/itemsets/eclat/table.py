@@ -5,11 +5,10 @@ time, then turns counters into counts, and skips every half that an infrequent s
 four lowest items index the lanes of a vector, and are transformed as the rows are added.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from numba import int32
 
+from orebody.itemsets.eclat.mask_rows import Masks
 from orebody.itemsets.eclat.node import LOW, Node
 from orebody.itemsets.eclat.search import GENERATORS, Search, record, take_ints, tally
 from orebody.runtime.kernel import step, subkernel
@@ -23,14 +22,6 @@ MOST_ITEMS = 14
 LANE_ITEMS = 4
 _LANES = np.arange(INT_LANES)
 _SUBSETS_OF = -(_LANES & ~_LANES[:, None] == 0).astype(np.int32)
-
-
-class Masks(NamedTuple):
-    """Rows of at most 64 items. Bit j of a row's mask says whether it holds item j."""
-
-    masks: Pointer
-    weights: Pointer
-    n_rows: int
 
 
 @step

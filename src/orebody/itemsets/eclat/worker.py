@@ -10,10 +10,10 @@ from orebody.data.arrays import Bytes, Longs
 from orebody.data.errors import LimitError
 from orebody.itemsets.eclat.bitmaps import mine_bitmaps
 from orebody.itemsets.eclat.lists import Lists, mine_lists
+from orebody.itemsets.eclat.mask_rows import Masks
 from orebody.itemsets.eclat.masks import mine_masks
 from orebody.itemsets.eclat.root import Root, root_bitmaps, root_node
 from orebody.itemsets.eclat.search import HASH_BITS, RECORD_INTS, SEARCH, Search
-from orebody.itemsets.eclat.table import Masks
 from orebody.itemsets.query import KINDS, MOST_MIN_SIZE, Query
 from orebody.runtime.flag import advance
 from orebody.runtime.job import STOP

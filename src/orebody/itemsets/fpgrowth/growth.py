@@ -9,9 +9,10 @@ from typing import NamedTuple
 from numba import int32, int64
 
 from orebody.itemsets.cells import harvest
+from orebody.itemsets.eclat.mask_rows import Masks
 from orebody.itemsets.eclat.node import LOW, Node, visit
 from orebody.itemsets.eclat.search import Search, take_ints, take_words
-from orebody.itemsets.eclat.table import Masks, mine_table, table_items
+from orebody.itemsets.eclat.table import mine_table, table_items
 from orebody.itemsets.fpgrowth.tree import (
     FPTree,
     clear,
