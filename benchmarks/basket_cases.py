@@ -117,6 +117,27 @@ def giants() -> Baskets:
     return orebody.read_baskets([rows[j].tolist() for j in random.permutation(len(rows))])
 
 
+def clicks() -> Baskets:
+    """Visits that wander from page to nearby page, from a few popular entrances."""
+    random = np.random.default_rng(7)
+    entrances = (5000 * random.random((150_000, 1)) ** 3).astype(int)
+    pages = entrances + random.integers(-3, 5, (len(entrances), 25)).cumsum(axis=1)
+    lengths = random.geometric(0.2, len(pages))
+    return orebody.read_baskets(
+        [visit[:n] for visit, n in zip(pages.tolist(), lengths, strict=True)]
+    )
+
+
+def census() -> Baskets:
+    """Twenty skewed columns of six values, each partly decided by an earlier one."""
+    random, columns = np.random.default_rng(8), []
+    for j in range(20):
+        values = np.minimum(random.geometric(0.55, 120_000) - 1, 5)
+        earlier = columns[random.integers(j)] if j else values
+        columns.append(np.where(random.random(len(values)) < 0.4, earlier // 2, values))
+    return _of_flags(np.eye(6)[np.transpose(columns)].reshape(len(values), -1))
+
+
 GENERATED = [
     ("T5I2D500K", partial(quest, 500_000, size=5, pattern_size=2, seed=1), 25),
     ("T15I6D200K", partial(quest, 200_000, size=15, pattern_size=6, items=3000, seed=2), 200),
@@ -126,22 +147,32 @@ GENERATED = [
     ("long tail", long_tail, 150),
     ("repeats", repeats, 1800),
 ]
+UNTUNED = [
+    ("T20I6D100K", partial(quest, 100_000, size=20, pattern_size=6, items=2000, seed=5), 100),
+    (
+        "T8I3D1M",
+        partial(quest, 10**6, size=8, pattern_size=3, items=20_000, patterns=10_000, seed=6),
+        60,
+    ),
+    ("clicks", clicks, 30),
+    ("census", census, 2400),
+]
 HARD = [("wide", wide, 9), ("giants", giants, 45)]
 
 
-def cases(run: Run, *, hard: bool = False) -> Iterator[Case]:
+def cases(run: Run, *, hard: bool = False, untuned: bool = False) -> Iterator[Case]:
     """The cases of the folder's counts.csv, if there is a folder; then the generated ones.
 
     counts.csv has the columns `dataset` and `min_count`, and may have `all`, `closed` and
     `maximal`. A data set is the file of that name, with any suffix.
     """
-    for case in _all_cases(run, hard):
+    for case in _all_cases(run, hard, untuned):
         if run.only in f"{case.group} {case.name}":
             note(case.name)
             yield case
 
 
-def _all_cases(run: Run, hard: bool) -> Iterator[Case]:
+def _all_cases(run: Run, hard: bool, untuned: bool) -> Iterator[Case]:
     if run.data:
         with (run.data / "counts.csv").open() as file:
             for row in csv.DictReader(file):
@@ -149,4 +180,5 @@ def _all_cases(run: Run, hard: bool) -> Iterator[Case]:
                 read = partial(orebody.read_baskets, min(run.data.glob(f"{name}.*")))
                 yield Case(name, read, min_count, "given", {k: int(n) for k, n in row.items()})
     yield from (Case(*recipe, "generated") for recipe in GENERATED)
+    yield from (Case(*recipe, "untuned") for recipe in (UNTUNED if untuned else ()))
     yield from (Case(*recipe, "hard") for recipe in (HARD if hard else ()))

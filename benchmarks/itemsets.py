@@ -47,7 +47,7 @@ def counting(run: Run) -> None:
     import fim
 
     rows = []
-    for case in cases(run, hard=True):
+    for case in cases(run, hard=True, untuned=True):
         call = partial(orebody.count_itemsets, case.baskets, min_count=case.min_count, threads=1)
         call()
         ours, n_ours = timed(call)
@@ -66,7 +66,7 @@ def counting(run: Run) -> None:
 
 def listing(run: Run) -> None:
     rows = []
-    for case in cases(run):
+    for case in cases(run, untuned=True):
         call = partial(orebody.mine_itemsets, case.baskets, min_count=case.min_count)
         call().to_arrow()
         ours, found = timed(call, lambda itemsets: (len(itemsets), int(itemsets.counts.sum())))
@@ -92,7 +92,7 @@ def kinds(run: Run) -> None:
     import fim
 
     rows = []
-    for case in cases(run):
+    for case in cases(run, untuned=True):
         mine, cells = partial(orebody.mine_itemsets, case.baskets, threads=1), []
         for kind in ("closed", "maximal", "generators"):
             call = partial(mine, min_count=case.min_count, kind=kind)
@@ -137,7 +137,7 @@ def rules(run: Run) -> None:
     import rusket
 
     rows, seen = [], set()
-    for case in map(_with_few_enough_rules, cases(run)):
+    for case in map(_with_few_enough_rules, cases(run, untuned=True)):
         if case.data_name in seen:
             continue
         seen.add(case.data_name)

@@ -121,6 +121,12 @@ def test_csv_keeps_labels_apart_and_starts_no_formula(tmp_path):
     assert "\x1b" not in text
 
 
+def test_an_undefined_measure_is_an_empty_cell(tmp_path):
+    orebody.mine_rules([["a", "b"]], min_count=1).evaluate([["a"], ["c"]]).save(tmp_path / "x.csv")
+    rows = csv.DictReader((tmp_path / "x.csv").read_text().splitlines())
+    assert {row["antecedent"]: row["confidence"] for row in rows} == {"{a}": "0", "{b}": ""}
+
+
 def test_txt_is_in_fimis_form_and_refuses_spaces(tmp_path):
     path, baskets = tmp_path / "x.txt", [["a", "b"], ["a", "b"], ["a"]]
     orebody.mine_rules(baskets, min_count=2).save(path)

@@ -16,8 +16,11 @@ from orebody.export.joining import Texts
 from orebody.runtime.job import Job
 
 
-def numbers(values: NDArray[Any]) -> Any:
-    buffers = [None, pa.py_buffer(np.ascontiguousarray(values))]
+def numbers(values: NDArray[Any], *, nan_is_null: bool = False) -> Any:
+    valid = None
+    if nan_is_null and values.dtype.kind == "f":
+        valid = pa.py_buffer(np.packbits(~np.isnan(values), bitorder="little"))
+    buffers = [valid, pa.py_buffer(np.ascontiguousarray(values))]
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 

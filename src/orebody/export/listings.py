@@ -121,7 +121,7 @@ def write_json(listing: Listing, file: BinaryIO, job: Job) -> None:
 
 
 def _cells(column: Rows | NDArray[Any], join: Joiner) -> Any:
-    return strings(join(column)) if isinstance(column, Rows) else numbers(column)
+    return strings(join(column)) if isinstance(column, Rows) else numbers(column, nan_is_null=True)
 
 
 def _lines(columns: Columns, join: Joiner, opening: str, template: dict[str, str]) -> memoryview:

@@ -12,8 +12,8 @@ from orebody.itemsets.query import ANY_SIZE, Query
 from orebody.itemsets.ranking import Census, Ranking, ranking_of
 from orebody.runtime.job import Job
 
-DENSE = 8
-"""Where a basket has this many of the commonest items on average, the answer may lie among them."""
+DENSE = 0.4
+"""Where the commonest items have this mean support, the answer may well lie among them."""
 
 
 def search_top(
@@ -24,7 +24,7 @@ def search_top(
     head = ranking.counts[: min(3 * query.top.bit_length() + query.min_size, mask_rows.MOST_ITEMS)]
     if (
         _n_reaching(ranking, query.min_count) > len(head)
-        and head.sum() >= DENSE * census.rows.n_rows
+        and head.mean() >= DENSE * census.rows.n_rows
     ):
         commonest = ranking_of(ranking.codes[: len(head)], census.counts)
         search = eclat(census, commonest, query, job, keep=keep)

@@ -8,6 +8,7 @@ As a database shrinks it changes form, one way only:
     lists     one item list for each row       many rare items
     bitmaps   one bit vector for each item     dense and shallow
     masks     one weighted word for each row   dense and deep
+    totals    masks that count every item      the same, for maximal sets
     table     one counter for each subset      the last few items
 
 Each form only counts and projects. What the counts mean is decided once, in `node`.
