@@ -7,10 +7,9 @@ import numpy as np
 
 from orebody.data.arrays import Bytes, Ints, Longs
 from orebody.readers import limits
-from orebody.readers.text.primitives import PADDING
 from orebody.readers.text.spans import Packed, encode, merge, translated
 from orebody.runtime.kernel import kernel
-from orebody.runtime.unsafe import first
+from orebody.runtime.unsafe import PADDING, first
 
 _TABLE_RANGE = 1 << 16
 _HASHED_BATCH = 1 << 20

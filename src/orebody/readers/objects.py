@@ -17,12 +17,11 @@ from orebody.data.arrays import Bytes, Ints, Longs
 from orebody.data.errors import InputError
 from orebody.data.reading import quoted
 from orebody.readers.cells import Cells, integer_cells, starts_of
-from orebody.readers.text.primitives import PADDING
 from orebody.readers.text.spans import Encoded, Packed, encode, merge, translated
 from orebody.runtime.job import Job
 from orebody.runtime.kernel import kernel
 from orebody.runtime.resources import Resources
-from orebody.runtime.unsafe import first, pointer
+from orebody.runtime.unsafe import PADDING, first, pointer
 
 _BATCH_ROWS = 1 << 15
 _CACHE_SLOTS = 1 << 14

@@ -15,7 +15,10 @@ from numba.core import cgutils
 from orebody.runtime.machine import primitive
 from orebody.runtime.vectors import Vector, spread
 
-_INT = ir.IntType(32)
+PADDING = 64
+"""The readable bytes that the wide reads of text need past its end."""
+
+_BYTE, _INT, _WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 
 
 class Pointer(Protocol):
@@ -179,3 +182,40 @@ def atomic_read(typer: Any, counter: Any) -> Any:
         return builder.load_atomic(args[0], "monotonic", 8)
 
     return types.int64(counter), emit
+
+
+def _address(builder: Any, base: Any, offset: Any, kind: Any) -> Any:
+    return builder.bitcast(builder.gep(base, [offset]), kind.as_pointer())
+
+
+@primitive
+def matching_bytes(typer: Any, text: Any, offset: Any, byte: Any) -> Any:
+    """A word whose bit i says whether `text[offset + i] == byte`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        block = ir.VectorType(_BYTE, PADDING)
+        loaded = builder.load(_address(builder, args[0], args[1], block), align=1)
+        repeated = spread(builder, block, builder.trunc(args[2], _BYTE))
+        return builder.bitcast(builder.icmp_unsigned("==", loaded, repeated), _WORD)
+
+    return types.int64(text, types.int64, types.int64), emit
+
+
+@primitive
+def load_word(typer: Any, text: Any, offset: Any) -> Any:
+    """Eight bytes as one word, the first of them lowest."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(builder, args[0], args[1], _WORD), align=1)
+
+    return types.int64(text, types.int64), emit
+
+
+@primitive
+def store_word(typer: Any, text: Any, offset: Any, word: Any) -> Any:
+    """Write the eight bytes that `load_word` read."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(builder, args[0], args[1], _WORD), align=1)
+
+    return types.void(text, types.int64, types.int64), emit

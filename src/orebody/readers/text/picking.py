@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from orebody.data.arrays import Bools, Bytes, Ints, Longs
-from orebody.readers.text.primitives import PADDING
 from orebody.readers.text.scratch import Scratch
 from orebody.readers.text.spans import (
     Encoded,
@@ -21,7 +20,7 @@ from orebody.readers.text.spans import (
 )
 from orebody.readers.text.tokenizer import Marks, after_spaces, before_spaces
 from orebody.runtime.kernel import kernel, step
-from orebody.runtime.unsafe import at, first
+from orebody.runtime.unsafe import PADDING, at, first
 
 
 class _Picked(NamedTuple):

@@ -12,7 +12,6 @@ from orebody.data.errors import InputError
 from orebody.readers import limits
 from orebody.readers.files import File
 from orebody.readers.text.picking import pick_columns
-from orebody.readers.text.primitives import PADDING
 from orebody.readers.text.scratch import Scratch
 from orebody.readers.text.spans import Encoded, Packed, Spans, encode, pack
 from orebody.readers.text.tokenizer import (
@@ -26,6 +25,7 @@ from orebody.readers.text.tokenizer import (
 )
 from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
+from orebody.runtime.unsafe import PADDING
 
 Harvest = TypeVar("Harvest")
 

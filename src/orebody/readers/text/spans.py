@@ -9,10 +9,9 @@ import numpy as np
 
 from orebody.data.arrays import Bytes, Ints, Longs
 from orebody.data.errors import LimitError
-from orebody.readers.text.primitives import PADDING, load_word, store_word
 from orebody.runtime.kernel import kernel, step, subkernel
 from orebody.runtime.machine import shift_down
-from orebody.runtime.unsafe import Pointer, first
+from orebody.runtime.unsafe import PADDING, Pointer, first, load_word, store_word
 
 _SHORT = 7
 """A text of up to this many bytes is its own key, with its length in the top byte."""

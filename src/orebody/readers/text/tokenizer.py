@@ -8,10 +8,9 @@ text; inside quotes, a doubled quote stands for one.
 from typing import NamedTuple
 
 from orebody.data.arrays import Bytes, Ints
-from orebody.readers.text.primitives import PADDING, load_word, matching_bytes, store_word
 from orebody.runtime.kernel import kernel, step, subkernel
 from orebody.runtime.machine import lowest_bit
-from orebody.runtime.unsafe import Pointer, first
+from orebody.runtime.unsafe import PADDING, Pointer, first, load_word, matching_bytes, store_word
 
 TAB, LINE_FEED, RETURN, SPACE, QUOTE = b'\t\n\r "'
 
