@@ -100,7 +100,7 @@ def generate(
         check_room(n_rules, job.resources, RULE_BYTES, "rules")
 
     steps = len(sources) << min(longest, 3 * query.max_consequent + 2, 40)
-    n_pieces = max(min(16 * job.threads, len(sources), steps >> 18), 1)
+    n_pieces = max(min(16 * job.threads, len(sources), steps >> 17), 1)
     bounds = [len(sources) * j // n_pieces for j in range(n_pieces + 1)]
     job.begin("Counting rules", len(sources))
     sizes = job.map(
@@ -130,7 +130,11 @@ def _split_all(piece: _Piece, sources: Ints, n_rules: int, scratch: Ints) -> int
     tree, starts, places = piece.lattice.tree, piece.lattice.starts, first(scratch)
     shared = reference(piece)  # Copying it into every call would take longer than the call.
     for j in range(len(sources)):
+        if j & 1023 == 1023:
+            advance(piece.flag, 1024)
         source = node = int64(sources[j])
+        if _is_barren(piece, source):
+            continue
         size, n_places, n_barred = starts[source + 1] - starts[source], 0, 0
         for place in range(size - 1, -1, -1):
             piece.path[place], node = first(tree.items)[node], first(tree.parents)[node]
@@ -140,9 +144,18 @@ def _split_all(piece: _Piece, sources: Ints, n_rules: int, scratch: Ints) -> int
             n_barred += not piece.criteria.may_lead[piece.path[place]]
         whole = _Rule(source, 0, int64(tree.counts[source]), 0, n_barred)
         n_rules = _move_items(shared, whole, places, n_places, at(places, n_places), n_rules)
-        if j & 1023 == 1023:
-            advance(piece.flag, 1024)
     return n_rules
+
+
+@step
+def _is_barren(piece: _Piece, source: int) -> bool:
+    """Whether even the most confident rule of an itemset surely falls short."""
+    lattice, counts = piece.lattice, first(piece.lattice.tree.counts)
+    least = counts[0]
+    for link in range(first(lattice.starts)[source], first(lattice.starts)[source + 1]):
+        subset = first(lattice.subsets)[link]
+        least = min(least, UNLISTED if subset == ABSENT else counts[subset])
+    return bool(least != UNLISTED and counts[source] / least < piece.criteria.min_confidence)
 
 
 @subkernel
