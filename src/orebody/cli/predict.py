@@ -113,7 +113,9 @@ def _with_rules(
         _refuse("--evaluate suggests nothing", ForRules(wanted.top, wanted.by))
     top = SUGGESTIONS if wanted.top is None else whole_number("top", wanted.top)
     rules._resources = Resources(threads)
-    baskets = orebody.read_baskets(file, keep_ids=not wanted.evaluate, threads=threads, **options)
+    baskets = orebody.read_baskets(
+        file, like=rules.labels, keep_ids=not wanted.evaluate, threads=threads, **options
+    )
     say(*baskets.reading.describe())
     if wanted.evaluate:
         scored = rules.evaluate(baskets)

@@ -3,12 +3,13 @@
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import closing
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
-from orebody.data.baskets import Baskets
+from orebody.data.baskets import Baskets, Label
 from orebody.data.errors import InputError
 from orebody.data.reading import Reading
 from orebody.readers import matrices
@@ -35,6 +36,7 @@ def read_baskets(
     item_sep: str | None = None,
     stop_words: Iterable[str] | str | os.PathLike[str] | None = None,
     bins: int | None = None,
+    like: Iterable[Label] = (),
     categorical: Names | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
@@ -67,6 +69,7 @@ def read_baskets(
         item_sep: What parts the items inside one cell.
         stop_words: Words to leave out of text, or the path of a file of them.
         bins: How many ranges a table's numbers are cut into; 4 by default.
+        like: Earlier items, such as `rules.labels`. A table's numbers go in the ranges they name.
         categorical: Columns of a table whose numbers are labels, and are not cut.
         columns: The only columns to use.
         ignore: Columns to leave out.
@@ -90,11 +93,15 @@ def read_baskets(
     ('jam', 'milk', 'tea')
     """
     given = {name: value for name, value in locals().items() if value is not None}
-    for name in ("source", "keep_ids", "threads", "progress"):
+    for name in ("source", "like", "keep_ids", "threads", "progress"):
         given.pop(name, None)
     if isinstance(source, Baskets):
         if given:
             raise InputError("These baskets have been read already. Pass the options to that call.")
+        if source.reading.layout == "table":
+            from orebody.readers.layouts.ranges import check_cut_like
+
+            check_cut_like(source, like)
         return source
     options = Options.checked(**given) if given else _NO_OPTIONS
     resources = Resources(threads, progress=progress)
@@ -108,6 +115,7 @@ def read_baskets(
             cells = cells_from_objects(source, resources)
             _refuse_onehot_lists(cells, options)
             return assemble(cells, _LIST_READING, options.missing)
+    options = replace(options, like=tuple(map(str, like)))
     baskets = _from_sheets(source, files, options, resources, keep_ids)
     if isinstance(source, Mapping) and not given and baskets.reading.layout == "lines":
         raise InputError(

@@ -43,6 +43,7 @@ class Options:
     bins: int | None = None
     categorical: tuple[str, ...] | None = None
     types: Mapping[str, Any] | None = None
+    like: tuple[str, ...] = ()  # It suits any source, so it never counts as given.
 
     @classmethod
     def checked(cls, **given: Any) -> Self:
@@ -60,7 +61,8 @@ class Options:
 
     @property
     def given(self) -> list[str]:
-        return [field.name for field in fields(self) if getattr(self, field.name) is not None]
+        names = (field.name for field in fields(self) if field.name != "like")
+        return [name for name in names if getattr(self, name) is not None]
 
     @property
     def named_columns(self) -> list[str]:

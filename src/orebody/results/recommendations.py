@@ -69,7 +69,7 @@ class Recommender:
             source = [source]
         if _is_one_basket(source):
             return self._recommend(read_baskets([list(source)]), most, resources)[0]
-        baskets = read_baskets(source)
+        baskets = read_baskets(source, like=self._labels_used)
         found = self._recommend(baskets, most, resources)
         may_be_misread = baskets.reading.layout == "table" or not len(found._offers.codes)
         if may_be_misread and (absent := absent_items(self._labels_used, baskets)):
@@ -120,7 +120,7 @@ class Recommender:
 
     @cached_property
     def _labels_used(self) -> list[Label]:
-        return list(self._rules._labels_used())
+        return list(self._rules.labels)
 
     @cached_property
     def _labels(self) -> Any:

@@ -158,11 +158,11 @@ class Rules(Patterns[Rule]):
         from orebody.readers.baskets import read_baskets
         from orebody.rules.evaluation import absent_items, look_alikes, recount
 
-        family, source = self._family, read_baskets(baskets)
+        family, used = self._family, self.labels
+        source = read_baskets(baskets, like=used)
         with Job(self._resources, "Counting rules") as job:
             tree, arrays = recount(family, self._shown_arrays(), source, job)
         notes = ["These rules were found in other baskets, and are counted here in new ones."]
-        used = self._labels_used()
         if absent := absent_items(used, source):
             notes.append(f"{absent} A rule with such an item counts 0.")
         if alike := look_alikes(used, source):
@@ -172,7 +172,9 @@ class Rules(Patterns[Rule]):
         rules.reading = source.reading
         return rules._as_made()
 
-    def _labels_used(self) -> list[Label]:
+    @property
+    def labels(self) -> list[Label]:
+        """The items that occur in these rules, in ascending order."""
         family = self._family
         return [family.labels[code] for code in sorted(family.codes[self._items_used()].tolist())]
 

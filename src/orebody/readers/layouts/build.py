@@ -103,7 +103,7 @@ def _build(
         if plan.layout == "onehot":
             cells = made.onehot(plan.items, sheet.item_labels(plan.items))
         else:
-            cells = made.table(plan.items, options.bins or DEFAULT_BINS)
+            cells = made.table(plan.items, options.bins or DEFAULT_BINS, options.like)
         used, notes, no_items = [n for n in used if n not in made.ids], (*notes, *made.notes), None
     else:
         parts = [_items_of(frame, name, plan, resources) for name in plan.items]

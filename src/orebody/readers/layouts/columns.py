@@ -2,13 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from orebody.data.arrays import Longs
 from orebody.data.errors import InputError
 from orebody.data.reading import listed, quoted
 from orebody.data.table import NO_CODE, Column
@@ -16,6 +14,7 @@ from orebody.readers import fields
 from orebody.readers.cells import Cells, from_occurrences, side_by_side
 from orebody.readers.columns import as_category
 from orebody.readers.frame import Frame
+from orebody.readers.layouts.ranges import cut_evenly, cut_like, shown_value, spans_by_column
 from orebody.readers.names import is_id_name, is_total_name
 from orebody.readers.values.marks import FLAGS
 from orebody.readers.values.numbers import is_code, read_spelled
@@ -130,9 +129,9 @@ class ColumnItems:
             )
         return False
 
-    def table(self, names: Sequence[str], bins: int) -> Cells:
+    def table(self, names: Sequence[str], bins: int, like: Sequence[str]) -> Cells:
         """Each cell is the item `column=value`. Numbers and dates are first cut into ranges."""
-        parts, cut = [], []
+        parts, cut, known = [], [], spans_by_column(like)
         for name in names:
             if name in self.labelled:
                 column, notes = self.frame.typed(name, "category")
@@ -140,7 +139,10 @@ class ColumnItems:
                 column, notes = self.frame.typed(name)
             self.notes += notes
             column = column.dense(self.frame.n_rows)
-            if column.kind not in ("category", "boolean") and (ranges := _ranges(column, bins)):
+            has_order = column.kind not in ("category", "boolean")
+            if has_order and name in known:
+                column = cut_like(column, known[name])
+            elif has_order and (ranges := cut_evenly(column, bins)):
                 column = ranges
                 cut.append(name)
             parts.append(self._values(name, as_category(column, self.frame.n_rows)))
@@ -153,7 +155,7 @@ class ColumnItems:
 
     def _values(self, name: str, column: Column) -> Cells:
         assert column.labels is not None
-        shown = (_shown(label) for label in column.labels.tolist())
+        shown = (shown_value(label) for label in column.labels.tolist())
         labels = [None, *(f"{name}={value}" if value else None for value in shown)]
         return Cells(np.arange(self.frame.n_rows + 1), column.values - NO_CODE, labels)
 
@@ -161,44 +163,3 @@ class ColumnItems:
 def _with_zeros(column: Column, n_rows: int) -> NDArray[np.float64]:
     column = column.dense(n_rows)
     return np.where(column.is_missing(), 0, column.values).astype(np.float64)
-
-
-def _shown(value: object) -> str:
-    if isinstance(value, bool):
-        return str(value).lower()
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
-
-
-def _ranges(column: Column, bins: int) -> Column | None:
-    """A column as ranges such as "[17,28)", or None if it has no more values than `bins`.
-
-    Each range starts at a value that occurs, and takes about an equal share of the rows that
-    are left, so that one very common value does not use up the others' ranges.
-    """
-    missing = column.is_missing()
-    distinct, counts = np.unique(column.values[~missing], return_counts=True)
-    if len(distinct) <= bins:
-        return None
-    firsts = _first_values(counts.cumsum(), bins)
-    edges = as_category(column._replace(values=distinct[[*firsts, -1]]), len(firsts) + 1)
-    assert edges.labels is not None
-    shown = [_shown(edge) for edge in edges.labels[edges.values].tolist()]
-    labels = [f"[{low},{high})" for low, high in pairwise(shown)]
-    labels[-1] = labels[-1][:-1] + "]"
-    codes = np.searchsorted(distinct[firsts], column.values, "right").astype(np.int32) - 1
-    codes[missing] = NO_CODE
-    return Column("category", codes, np.array(labels, object))
-
-
-def _first_values(rows_up_to: Longs, bins: int) -> list[int]:
-    """The position of each range's first value, given how many rows there are up to each value."""
-    firsts, done = [0], 0
-    for bins_left in range(bins, 1, -1):
-        last = int(np.searchsorted(rows_up_to, done + (rows_up_to[-1] - done) / bins_left))
-        if last + 1 == len(rows_up_to):
-            last -= 1
-        if last < firsts[-1]:
-            break
-        firsts.append(last + 1)
-        done = rows_up_to[last]
-    return firsts

@@ -1,0 +1,124 @@
+"""Ranges of a table's numbers and dates, as items such as `age=[17,28)`."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from itertools import pairwise, product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from orebody.data.arrays import Longs
+from orebody.data.baskets import Baskets
+from orebody.data.errors import InputError
+from orebody.data.reading import quoted
+from orebody.data.table import NO_CODE, Column
+from orebody.readers.columns import as_category
+
+_VALUE = r"-?(?:inf|\d[\d.eE+: T-]*)"
+_ITEM = re.compile(rf"(.*)=(\[({_VALUE}),({_VALUE})([)\]])|{_VALUE})", re.DOTALL)
+
+
+class Span(NamedTuple):
+    """What an item's value covers: a range, or one value. Dates are ISO text, which sorts."""
+
+    text: str
+    low: Any
+    high: Any
+    has_high: bool
+
+    def overlaps(self, other: "Span") -> bool:
+        if isinstance(self.low, str) != isinstance(other.low, str):
+            return False
+        pairs = (self, other), (other, self)
+        return all(a.low < b.high or (b.has_high and a.low == b.high) for a, b in pairs)
+
+
+def _parsed(text: str) -> int | float | str:
+    try:
+        return int(text) if text.lstrip("-").isdigit() else float(text)
+    except ValueError:
+        return text
+
+
+def spans_by_column(labels: Iterable[object]) -> dict[str, list[Span]]:
+    """The ranges and the single numbers or dates that items name."""
+    spans: dict[str, list[Span]] = {}
+    for match in filter(None, map(_ITEM.fullmatch, map(str, labels))):
+        name, text, low, high, bracket = match.groups()
+        span = Span(text, _parsed(low or text), _parsed(high or text), bracket != ")")
+        if isinstance(span.low, str) == isinstance(span.high, str):
+            spans.setdefault(name, []).append(span)
+    return spans
+
+
+def cut_like(column: Column, spans: list[Span]) -> Column:
+    """A column as the ranges or values of earlier items. A value in none of them gives no item."""
+    category = as_category(column, len(column.values))
+    assert category.labels is not None
+    values, codes = category.labels, np.full(len(category.labels) + 1, NO_CODE, np.int32)
+
+    def key(position: int) -> Any:
+        return _parsed(shown_value(values[position : position + 1].tolist()[0]))
+
+    positions = range(len(values))
+    for code, span in enumerate(spans):
+        if len(values) and isinstance(span.low, str) == isinstance(key(0), str):
+            end = (bisect_right if span.has_high else bisect_left)(positions, span.high, key=key)
+            codes[bisect_left(positions, span.low, key=key) : end] = code
+    labels = np.array([span.text for span in spans], object)
+    return Column("category", codes[category.values], labels)
+
+
+def check_cut_like(baskets: Baskets, labels: Iterable[object]) -> None:
+    """Refuse baskets that cannot match earlier items, because their table was cut elsewhere."""
+    new_spans = spans_by_column(baskets.items)
+    for name, spans in spans_by_column(set(labels).difference(baskets.items)).items():
+        for old, new in product(spans, new_spans.get(name, ())):
+            if old.overlaps(new):
+                raise InputError(
+                    f"These baskets have {quoted(f'{name}={new.text}')} where the rules have "
+                    f"{quoted(f'{name}={old.text}')}. To cut the table in the same places, read "
+                    "it with read_baskets(..., like=rules.labels)."
+                )
+
+
+def shown_value(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
+
+
+def cut_evenly(column: Column, bins: int) -> Column | None:
+    """A column as ranges such as "[17,28)", or None if it has no more values than `bins`.
+
+    Each range starts at a value that occurs, and takes about an equal share of the rows that
+    are left, so that one very common value does not use up the others' ranges.
+    """
+    missing = column.is_missing()
+    distinct, counts = np.unique(column.values[~missing], return_counts=True)
+    if len(distinct) <= bins:
+        return None
+    firsts = _first_values(counts.cumsum(), bins)
+    edges = as_category(column._replace(values=distinct[[*firsts, -1]]), len(firsts) + 1)
+    assert edges.labels is not None
+    shown = [shown_value(edge) for edge in edges.labels[edges.values].tolist()]
+    labels = [f"[{low},{high})" for low, high in pairwise(shown)]
+    labels[-1] = labels[-1][:-1] + "]"
+    codes = np.searchsorted(distinct[firsts], column.values, "right").astype(np.int32) - 1
+    codes[missing] = NO_CODE
+    return Column("category", codes, np.array(labels, object))
+
+
+def _first_values(rows_up_to: Longs, bins: int) -> list[int]:
+    """The position of each range's first value, given how many rows there are up to each value."""
+    firsts, done = [0], 0
+    for bins_left in range(bins, 1, -1):
+        last = int(np.searchsorted(rows_up_to, done + (rows_up_to[-1] - done) / bins_left))
+        if last + 1 == len(rows_up_to):
+            last -= 1
+        if last < firsts[-1]:
+            break
+        firsts.append(last + 1)
+        done = rows_up_to[last]
+    return firsts
