@@ -50,27 +50,26 @@ def _each_batch(
 
 
 def write_parquet(listing: Listing, file: BinaryIO, job: Job) -> None:
-    import pyarrow.parquet as pq
+    from orebody.export.parquet_parts import PartJoiner, encode_part
 
-    labels = label_array(listing.labels)
+    labels, metadata = label_array(listing.labels), {METADATA_KEY: json.dumps(heading(listing))}
 
     def encode(columns: Columns) -> Any:
-        return record_batch(columns, labels, encoded=labels.type == pa.string())
-
-    schema = encode(listing.columns(slice(0))).schema
-    options = {
         # Labels are packed as small codes already, so compressing them is slow and gains little.
-        "compression": {
-            name: "snappy" for name in schema.names if not pa.types.is_list(schema.field(name).type)
-        },
-        "store_schema": False,
-        "write_statistics": False,
-        "write_page_checksum": True,
-        "write_batch_size": ROWS_A_BATCH // 8,
-    }
-    with pq.ParquetWriter(file, schema, **options) as writer:
-        writer.add_key_value_metadata({METADATA_KEY: json.dumps(heading(listing))})
-        _each_batch(listing, job, encode, writer.write_batch)
+        compression = {name: "snappy" for name, c in columns.items() if not isinstance(c, Rows)}
+        return encode_part(
+            record_batch(columns, labels, encoded=labels.type == pa.string()),
+            metadata,
+            compression=compression,
+            store_schema=False,
+            write_statistics=False,
+            write_page_checksum=True,
+            write_batch_size=ROWS_A_BATCH // 8,
+        )
+
+    joiner = PartJoiner(file)
+    _each_batch(listing, job, encode, joiner.add)
+    joiner.finish()
 
 
 def write_csv(listing: Listing, file: BinaryIO, job: Job) -> None:
