@@ -128,6 +128,14 @@ def test_max_results_is_inclusive_and_stops_a_count_too():
         orebody.count_itemsets(random_baskets(0, 200, [0.9] * 90), min_count=2, max_results=10**6)
 
 
+def test_the_budget_covers_the_searchs_record_as_well_as_the_result():
+    baskets = orebody.read_baskets(random_baskets(0, 4000, [0.9] * 16))
+    n_itemsets = 2**16 - 1
+    assert len(orebody.mine_itemsets(baskets, min_count=1, memory=25 * n_itemsets)) == n_itemsets
+    with pytest.raises(orebody.LimitError, match="memory="):
+        orebody.mine_itemsets(baskets, min_count=1, memory=18 * n_itemsets)
+
+
 def test_too_many_rules_are_refused_before_they_are_made():
     with pytest.raises(orebody.LimitError, match=r"rules.*`max_consequent=1`"):
         orebody.mine_rules([range(20)], min_count=1, memory="200MB")

@@ -84,7 +84,7 @@ def advising(
         return
     except TooManyError as error:
         refusal = str(error)  # The error's frames hold the memory that the trials need.
-    room = min(resources.memory // (RULE_BYTES if for_rules else NODE_BYTES), MOST_NODES)
+    room = min(resources.memory // (RULE_BYTES if for_rules else 2 * NODE_BYTES), MOST_NODES)
     room = room if query.max_results is None else min(room, query.max_results)
     plain = replace(query, max_results=None, algorithm="auto", one_of=(), top=0)
     options = [

@@ -7,7 +7,7 @@ import numpy as np
 
 from orebody.data.arrays import Longs
 from orebody.data.errors import LimitError
-from orebody.data.prefix_tree import PrefixTree
+from orebody.data.prefix_tree import NODE_BYTES, PrefixTree
 from orebody.itemsets.eclat.root import Root, build_root
 from orebody.itemsets.eclat.search import OutOfRoomError
 from orebody.itemsets.eclat.tape import build_tree, drop_infrequent
@@ -112,8 +112,9 @@ class Traversal:
 
     def _check(self, n_itemsets: int) -> None:
         check_results(n_itemsets, self._query.max_results)
-        if self._keep:
-            check_room(n_itemsets, self._job.resources)
+        if self._keep and n_itemsets:  # The tapes are still held when the tree is laid out.
+            taped = RECORD_BYTES * sum(worker.tape_length for worker in self.workers)
+            check_room(n_itemsets, self._job.resources, NODE_BYTES + taped // n_itemsets)
 
     def _so_far(self) -> int:
         return sum(_count_tallied(worker.tally, self._query) for worker in self.workers)

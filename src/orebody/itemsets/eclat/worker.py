@@ -85,8 +85,12 @@ class Worker:
         return int(self._search["min_count"][0])
 
     @property
+    def tape_length(self) -> int:
+        return int(self._search["tape_length"][0])
+
+    @property
     def tape_is_full(self) -> bool:
-        return bool(0 < self._search["tape_capacity"][0] == self._search["tape_length"][0])
+        return bool(0 < self._search["tape_capacity"][0] == self.tape_length)
 
     def work(self, tasks: Tasks) -> None:
         """Take tasks until none is left."""
