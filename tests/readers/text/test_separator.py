@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from orebody import InputError
@@ -46,3 +48,16 @@ def test_a_separator_that_shows_only_far_down_is_not_taken_as_part_of_an_item(ba
 )
 def test_a_separator_can_be_named(table_of, text, sep):
     assert columns(table_of(text, sep=sep)) == {"a": [1], "b": [2]}
+
+
+@pytest.mark.parametrize("mark", ["::", ":", "~", "^", "#"])
+def test_an_unusual_separator_gets_a_question(baskets_of, mark):
+    text = "tea,jam,bun\njam\nbun,tea\n".replace(",", mark)
+    with pytest.raises(InputError, match=f'`sep="{re.escape(mark)}"`'):
+        baskets_of(text, "data.txt")
+    assert baskets_of(text, "data.txt", sep=mark).items == ("bun", "jam", "tea")
+
+
+def test_times_and_addresses_are_single_cells(baskets_of):
+    assert len(baskets_of("12:30\n09:15:00\n12:30\n", "data.txt").items) == 2
+    assert len(baskets_of("file:///a\nfile:///b\n", "data.txt").items) == 2

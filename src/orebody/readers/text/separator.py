@@ -1,12 +1,13 @@
 """Working out what separates the cells of a text file."""
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
 from orebody.data.errors import InputError
-from orebody.data.reading import SEPARATOR_NAMES
+from orebody.data.reading import SEPARATOR_NAMES, quoted
 from orebody.readers.files import File
 from orebody.readers.text.scan import Block, line_end, tokenize
 
@@ -15,6 +16,7 @@ CANDIDATES = ",;\t|"
 _HEAD_BYTES = 32_000
 _MOST_HEAD_BYTES = 2_000_000
 _LEAST_HEAD_ROWS = 100
+_UNUSUAL = re.compile(rb"(?<=\w)(?:::+|:(?!\d\d\b)|[~^#$]+|[\x01\x1e\x1f])(?=\w)")
 _NOT_DECIMAL_COMMA = re.compile(rb"(?<!\d),|,(?!\d)")
 
 
@@ -58,7 +60,10 @@ def find_separator(file: File, begin: int, end: int) -> str | None:
     if not fits:
         if present and b'"' in head:  # It stands only inside quotes, which keep those cells whole.
             return present[0]
-        return " " if tokenize(file, " ", begin, end).marks.filled.max(initial=0) > 1 else None
+        if tokenize(file, " ", begin, end).marks.filled.max(initial=0) > 1:
+            return " "
+        _refuse_unusual_separator(file, head)
+        return None
     if len(fits) == 1:
         return fits[0].separator
     best, second = fits[:2]
@@ -73,6 +78,18 @@ def find_separator(file: File, begin: int, end: int) -> str | None:
     if best.parted >= 4 * second.parted or best.separator == "\t":
         return best.separator
     raise separator_doubt(file, best.separator, second.separator)
+
+
+def _refuse_unusual_separator(file: File, head: bytes) -> None:
+    """Lines with none of the usual separators are single cells, unless most have another mark."""
+    lines = head.split()
+    marks = Counter(mark for line in lines for mark in set(_UNUSUAL.findall(line)))
+    for mark, n_lines in marks.most_common(1):
+        if 2 * n_lines > len(lines) > 1:
+            raise InputError(
+                f"Most lines of {file.name} hold {quoted(mark.decode())}. If it separates their "
+                f'cells, pass `sep={quoted(mark.decode())}`; if each is one cell, pass `sep=","`.'
+            )
 
 
 def separator_doubt(file: File, one: str, other: str) -> InputError:
