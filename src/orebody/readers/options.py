@@ -2,7 +2,7 @@
 
 import codecs
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Self
 
 from orebody.data.errors import InputError, check_choice, did_you_mean, whole_number
@@ -43,7 +43,7 @@ class Options:
     bins: int | None = None
     categorical: tuple[str, ...] | None = None
     types: Mapping[str, Any] | None = None
-    like: tuple[str, ...] = ()  # It suits any source, so it never counts as given.
+    like: tuple[str, ...] = ()
 
     @classmethod
     def checked(cls, **given: Any) -> Self:
@@ -60,21 +60,13 @@ class Options:
         return cls(**options)
 
     @property
-    def given(self) -> list[str]:
-        names = (field.name for field in fields(self) if field.name != "like")
-        return [name for name in names if getattr(self, name) is not None]
-
-    @property
     def named_columns(self) -> list[str]:
         """The columns that the options speak of."""
         lists = self.columns, self.ignore, self.basket, self.item, self.categorical, self.types
         return [name for names in lists for name in names or ()]
 
-    def allow_only(self, allowed: Iterable[str], what: str) -> None:
-        """Refuse an option that would have no effect on this kind of source."""
-        self.refuse(set(self.given) - set(allowed), what)
-
     def refuse(self, refused: Iterable[str], what: str) -> None:
+        """Refuse an option that would have no effect on this kind of source."""
         for name in sorted(refused):
             if getattr(self, name) is not None:
                 raise InputError(f"`{name}=` does not apply to {what}.")
