@@ -36,6 +36,11 @@ def optional_count(option: str, value: object, default: Any = ANY_SIZE) -> Any:
     return default if value is None else min(whole_number(option, value), ANY_SIZE)
 
 
+def result_limit(max_results: object) -> int | None:
+    """The value of `max_results`, which may be 0, or larger than any result."""
+    return None if max_results is None else whole_number("max_results", max_results, 0)
+
+
 def check_threshold(**given: Any) -> None:
     """Refuse all but exactly one threshold in its range, before any file is read."""
     chosen = {option: value for option, value in given.items() if value is not None}
@@ -71,7 +76,7 @@ def shape_of(
         kind=kind,
         min_size=whole_number("min_size", min_size),
         max_size=optional_count("max_size", max_size),
-        max_results=None if max_results is None else whole_number("max_results", max_results, 0),
+        max_results=result_limit(max_results),
         top=optional_count("top", top, 0),
         algorithm=algorithm,
     )

@@ -10,13 +10,14 @@ from orebody.api.advice import advising, highest_pair, noted, why_no_itemsets
 from orebody.api.questions import (
     check_threshold,
     optional_count,
+    result_limit,
     shape_of,
     share,
     threshold,
     with_items,
 )
 from orebody.data.baskets import Baskets, Vocabulary
-from orebody.data.errors import InputError, LimitError, whole_number
+from orebody.data.errors import InputError, LimitError
 from orebody.data.labels import Items, codes_of
 from orebody.data.text import counted
 from orebody.itemsets import mining
@@ -75,7 +76,8 @@ def mine_rules(
         2   50.00%       66.7%    1.33  {tea} => {milk}
     """
     from_itemsets = isinstance(baskets, Itemsets)
-    if not from_itemsets or min_support is not None or min_count is not None:
+    has_threshold = min_support is not None or min_count is not None
+    if has_threshold or not from_itemsets:
         check_threshold(min_support=min_support, min_count=min_count)
     query = rule_query(min_confidence, min_lift, max_consequent, max_results)
     shape = shape_of("all", "auto", 1, max_size, None, None)
@@ -87,8 +89,9 @@ def mine_rules(
     query = with_sides(query, labels, antecedent, consequent)
     least = threshold(min_support, min_count, source.n_baskets if from_itemsets else len(source))
     if from_itemsets:
-        given = min_support is not None or min_count is not None
-        itemsets = _among(source, least if given else source.min_count, shape.max_size, exclude)
+        itemsets = _among(
+            source, least if has_threshold else source.min_count, shape.max_size, exclude
+        )
     else:
         wanted = with_items(replace(shape, min_count=least), source, None, exclude)
         itemsets = _itemsets_for(source, wanted, query, resources)
@@ -108,7 +111,7 @@ def rule_query(
         share("min_confidence", min_confidence, may_be_zero=True),
         float(min_lift or 0),
         optional_count("max_consequent", max_consequent),
-        max_results=None if max_results is None else whole_number("max_results", max_results, 0),
+        max_results=result_limit(max_results),
     )
 
 
