@@ -11,13 +11,11 @@ from orebody.itemsets.sorting import sort_distinct
 from orebody.runtime.flag import should_stop
 from orebody.runtime.job import Job
 from orebody.runtime.kernel import kernel, step
-from orebody.runtime.machine import shift_down
+from orebody.runtime.machine import GOLDEN, shift_down
 from orebody.runtime.unsafe import Pointer, at, first
 from orebody.runtime.vectors import INT_LANES
 
 MOST_SLOT_BITS = 18
-GOLDEN = 0x2545F4914F6CDD1D
-"""Multiplying by this spreads a key over the upper bits of a word."""
 
 _WORD_BITS = 64
 

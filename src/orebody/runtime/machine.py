@@ -19,6 +19,9 @@ HAS_FAST_PEXT = "+bmi2" in _FEATURES.split(",") and _PROCESSOR not in _SLOW_PEXT
 HAS_VECTOR_POPCOUNT = "+avx512vpopcntdq" in _FEATURES.split(",")
 """Whether the bits of eight words are counted in one instruction."""
 
+GOLDEN = 0x2545F4914F6CDD1D
+"""Multiplying by this spreads a key over the upper bits of a word."""
+
 
 def primitive(definition: Callable[..., Any]) -> Callable[..., Any]:
     """Make an operation of a function from argument types to a signature and a code generator."""

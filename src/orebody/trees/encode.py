@@ -6,7 +6,7 @@ import numpy as np
 
 from orebody.data.arrays import Bytes, Longs
 from orebody.runtime.kernel import kernel, step, subkernel
-from orebody.runtime.machine import bit_length, lowest_bit, shift_down
+from orebody.runtime.machine import GOLDEN, bit_length, lowest_bit, shift_down
 from orebody.runtime.unsafe import Pointer, at, first, pointers
 from orebody.trees.cells import (
     CODE,
@@ -204,7 +204,7 @@ def _give_codes(
 @step
 def _slot(slot_keys: Pointer, slot_codes: Pointer, key: int) -> int:
     """Where a key is in the hash table, or would go."""
-    slot: int = shift_down((key ^ (key >> 32)) * 0x2545F4914F6CDD1D, 64 - HASH_BITS)
+    slot: int = shift_down((key ^ (key >> 32)) * GOLDEN, 64 - HASH_BITS)
     while slot_codes[slot] and slot_keys[slot] != key:
         slot = (slot + 1) & ((1 << HASH_BITS) - 1)
     return slot

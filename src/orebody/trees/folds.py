@@ -4,7 +4,7 @@ import numpy as np
 
 from orebody.data.arrays import Bools, Longs
 from orebody.runtime.kernel import kernel, step
-from orebody.runtime.machine import shift_down
+from orebody.runtime.machine import GOLDEN, shift_down
 from orebody.runtime.unsafe import first, pointers
 from orebody.trees.cells import Cells, locate, read_keys, row_of
 from orebody.trees.sprint import Examples
@@ -44,5 +44,5 @@ def _hash_rows(cells: Cells, keys: Longs, hashes: Longs) -> None:
 @step
 def _mix(word: int) -> int:
     for _ in range(2):
-        word = (word ^ shift_down(word, 32)) * 0x2545F4914F6CDD1D
+        word = (word ^ shift_down(word, 32)) * GOLDEN
     return int(word ^ shift_down(word, 29))

@@ -9,9 +9,8 @@ from orebody.itemsets.eclat.search import (
     take_ints,
     take_words,
 )
-from orebody.itemsets.shard import GOLDEN
 from orebody.runtime.kernel import step
-from orebody.runtime.machine import bit_length, low_bits, shift_down
+from orebody.runtime.machine import GOLDEN, bit_length, low_bits, shift_down
 from orebody.runtime.unsafe import Pointer, at, load, store
 from orebody.runtime.vectors import (
     WORD_LANES,

@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-from orebody.itemsets.shard import GOLDEN
 from orebody.runtime.kernel import step
-from orebody.runtime.machine import bit_length, shift_down
+from orebody.runtime.machine import GOLDEN, bit_length, shift_down
 from orebody.runtime.unsafe import Pointer, at
 
 ROOT = 0
