@@ -16,7 +16,7 @@ import orebody
 from benchmarks.harness import Run, duration, note, table, timed, times
 from benchmarks.table_cases import Case, from_table, generated, hard_shapes, public_tables
 from benchmarks.tree_peers import encoded, peers, tuned_scikit_learn
-from orebody.runtime.resources import usable_cores
+from orebody.runtime.memory import usable_cores
 from orebody.sklearn import SprintClassifier
 from orebody.trees import fit
 

@@ -15,10 +15,12 @@ if TYPE_CHECKING:
     from orebody.api.rules import mine_rules as mine_rules
     from orebody.api.trees import grow_tree as grow_tree
     from orebody.data.baskets import Baskets as Baskets
+    from orebody.data.errors import ClusterError as ClusterError
     from orebody.data.errors import InputError as InputError
     from orebody.data.errors import LimitError as LimitError
     from orebody.data.errors import OrebodyError as OrebodyError
     from orebody.data.errors import OutputError as OutputError
+    from orebody.data.errors import ScratchError as ScratchError
     from orebody.data.table import Table as Table
     from orebody.readers.baskets import read_baskets as read_baskets
     from orebody.readers.table import read_table as read_table
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Baskets": "data.baskets",
+    "ClusterError": "data.errors",
     "InputError": "data.errors",
     "Itemset": "results.itemsets",
     "Itemsets": "results.itemsets",
@@ -42,6 +45,7 @@ _HOMES = {
     "Recommendations": "results.recommendations",
     "Rule": "results.rules",
     "Rules": "results.rules",
+    "ScratchError": "data.errors",
     "Table": "data.table",
     "Tree": "results.tree",
     "best_rules": "api.best_rules",

@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from orebody.api.devices import cpu_only
 from orebody.api.trees import Problem
 from orebody.data.arrays import Floats, Ints
 from orebody.data.errors import InputError, import_extra
@@ -79,7 +80,8 @@ class SprintClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         settings = Settings(
             self.prune, *limits, self.subset_penalty, self.class_weight, self.algorithm
         )
-        resources = Resources(self.threads, self.memory, self.device, self.progress)
+        cpu_only(self.device, "Trees are grown")
+        resources = Resources(self.threads, self.memory, progress=self.progress)
         data = _checked(X)
         validate_data(self, data, y, skip_check_array=True)
         name = getattr(y, "name", None)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orebody.data.baskets import Rows
+from orebody.data.rows import Rows
 from orebody.itemsets.counting import count_tree
 from orebody.itemsets.prefix_trees import tree_of_sets
 from orebody.itemsets.ranking import rank_items, take_census

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import orebody
-from orebody.data.baskets import Rows
+from orebody.data.rows import Rows
 from orebody.itemsets.partition import deal, mine_shards
 from orebody.itemsets.prefix_trees import spell
 from orebody.itemsets.query import Query

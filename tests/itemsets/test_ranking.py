@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import orebody
-from orebody.data.baskets import Baskets, Rows
+from orebody.data.baskets import Baskets
+from orebody.data.rows import Rows
 
 
 @pytest.mark.parametrize(

@@ -55,8 +55,7 @@ def highest_pair(baskets: Baskets, resources: Resources) -> str:
 
 
 def _trial(resources: Resources) -> Job:
-    quiet = Resources(resources.threads, resources.memory, progress=False)
-    return Job(quiet, "", seconds=TRIAL_SECONDS)
+    return Job(resources.here(quiet=True), "", seconds=TRIAL_SECONDS)
 
 
 def _percent(count: int, n_baskets: int) -> str:
@@ -86,7 +85,7 @@ def advising(
         refusal = str(error)  # The error's frames hold the memory that the trials need.
     room = min(resources.memory // (RULE_BYTES if for_rules else 2 * NODE_BYTES), MOST_NODES)
     room = room if query.max_results is None else min(room, query.max_results)
-    plain = replace(query, max_results=None, algorithm="auto", one_of=(), top=0)
+    plain = replace(query, max_results=None, algorithm="auto", miner=None, one_of=(), top=0)
     options = [
         *_higher_count(
             baskets, plain, min(room, COMFORTABLE // (10 if for_rules else 1)), resources

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from orebody.api.advice import noted
+from orebody.api.devices import cpu_only
 from orebody.api.questions import check_threshold, optional_count, share, threshold
 from orebody.api.rules import rule_query, with_sides
 from orebody.data.errors import LimitError, whole_number
@@ -71,7 +72,8 @@ def best_rules(
     wanted = rule_query(
         0 if min_confidence is None else min_confidence, min_lift, max_consequent, max_results
     )
-    resources = Resources(threads, memory, device, progress)
+    cpu_only(device, "The best rules are found")
+    resources = Resources(threads, memory, progress=progress)
     source = read_baskets(baskets, threads=threads, progress=progress)
     query = BestQuery(
         top,

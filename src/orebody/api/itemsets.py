@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from orebody.api.advice import advising, noted, why_no_itemsets
+from orebody.api.devices import with_device
 from orebody.api.questions import check_threshold, shape_of, threshold, with_items
 from orebody.data.baskets import Baskets
 from orebody.data.labels import Items
@@ -120,7 +121,8 @@ def _ask(baskets: Any, **given: Any) -> tuple[Baskets, Query, Resources]:
 
     check_threshold(**chosen("min_support", "min_count", "top"))
     query = shape_of(**chosen("kind", "algorithm", "min_size", "max_size", "top", "max_results"))
-    resources = Resources(**chosen("threads", "memory", "device", "progress"))
+    resources = Resources(**chosen("threads", "memory", "progress"))
+    query = with_device(query, given["device"])
     baskets = read_baskets(baskets, **chosen("threads", "progress"))
     min_count = threshold(**chosen("min_support", "min_count"), n_baskets=len(baskets))
     query = with_items(replace(query, min_count=min_count), baskets, **chosen("require", "exclude"))

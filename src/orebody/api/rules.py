@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from orebody.api.advice import advising, highest_pair, noted, why_no_itemsets
+from orebody.api.devices import with_device
 from orebody.api.questions import (
     check_threshold,
     optional_count,
@@ -80,8 +81,8 @@ def mine_rules(
     if has_threshold or not from_itemsets:
         check_threshold(min_support=min_support, min_count=min_count)
     query = rule_query(min_confidence, min_lift, max_consequent, max_results)
-    shape = shape_of("all", "auto", 1, max_size, None, None)
-    resources = Resources(threads, memory, device, progress)
+    shape = with_device(shape_of("all", "auto", 1, max_size, None, None), device)
+    resources = Resources(threads, memory, progress=progress)
     source: Any = (
         baskets if from_itemsets else read_baskets(baskets, threads=threads, progress=progress)
     )

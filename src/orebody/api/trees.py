@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from orebody.api.devices import cpu_only
 from orebody.data.errors import InputError
 from orebody.data.reading import Reading
 from orebody.data.table import NO_CODE
@@ -64,7 +65,8 @@ def grow_tree(
     """
     limits = max_depth, max_leaves, min_leaf
     settings = Settings(prune, *limits, subset_penalty, class_weight, algorithm)
-    resources = Resources(threads, memory, device, progress)
+    cpu_only(device, "Trees are grown")
+    resources = Resources(threads, memory, progress=progress)
     problem = Problem.read(table, target, threads=threads, progress=progress, **reading)
     tree = problem.grow(settings, resources)
     if tree.n_leaves == 1 and tree.stats["leaves_grown"] > 1 and max_leaves != 1:

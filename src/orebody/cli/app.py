@@ -69,5 +69,8 @@ def main() -> None:
         sys.exit(BAD_INPUT)
     except SystemExit as end:
         if end.code == INTERRUPTED:
+            from orebody.runtime.scratch import remove_all
+
+            remove_all()
             os._exit(INTERRUPTED)  # A plain exit would wait for a thread that is compiling.
         raise

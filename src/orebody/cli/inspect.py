@@ -14,7 +14,8 @@ from orebody.cli.file_options import (
     TableOptions,
     as_arguments,
 )
-from orebody.cli.options import ResourceOptions, with_groups
+from orebody.cli.options import with_groups
+from orebody.cli.resources import ResourceOptions
 from orebody.cli.terminal import as_options
 from orebody.data.errors import InputError
 from orebody.data.text import counted, printable

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import orebody
+from orebody.cli.devices import DeviceOptions
 from orebody.cli.file_options import BasketOptions, FileArgument, FileOptions, TableOptions
-from orebody.cli.options import Options, ResourceOptions, output_option, with_groups
+from orebody.cli.options import Options, output_option, with_groups
+from orebody.cli.resources import ResourceOptions
 from orebody.cli.terminal import say
 from orebody.data.errors import InputError, check_choice
 from orebody.data.text import counted
@@ -148,12 +150,13 @@ def itemsets(
     table: TableOptions,
     reading: FileOptions,
     resources: ResourceOptions,
+    device: DeviceOptions,
     count: Annotated[bool, Option("--count", help="Only say how many there are.")] = False,
 ) -> None:
     """Find the sets of items that are often in a basket together."""
     from orebody.api.questions import check_threshold
 
-    options = wanted.keywords() | resources.keywords()
+    options = wanted.keywords() | resources.keywords() | device.keywords()
     check_threshold(**{name: options.get(name) for name in ("min_support", "min_count", "top")})
     if count and showing.output:
         raise InputError("--count gives one number, so there is nothing for -o to write.")
@@ -175,6 +178,7 @@ def rules(
     table: TableOptions,
     reading: FileOptions,
     resources: ResourceOptions,
+    device: DeviceOptions,
     significant: Annotated[
         bool, Option("--significant", help="Keep only rules with an adjusted p of at most 5%.")
     ] = False,
@@ -190,7 +194,7 @@ def rules(
     """
     from orebody.api.questions import check_threshold
 
-    options = wanted.keywords() | resources.keywords()
+    options = wanted.keywords() | resources.keywords() | device.keywords()
     thresholds = {name: options.get(name) for name in ("min_support", "min_count")}
     if has_threshold := bool(options.keys() & thresholds):
         check_threshold(**thresholds)

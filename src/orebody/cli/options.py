@@ -7,7 +7,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, is_dataclass
 from functools import wraps
-from typing import Annotated, Any
+from typing import Any
 
 from typer import Option
 
@@ -19,21 +19,6 @@ class Options:
     def keywords(self) -> dict[str, Any]:
         """The options that were given, as the library's keyword arguments."""
         return {name: value for name, value in asdict(self).items() if value is not None}
-
-
-@dataclass
-class ResourceOptions(Options):
-    threads: Annotated[
-        int | None, Option(metavar="N", help="Threads to use. [default: all cores]")
-    ] = None
-    memory: Annotated[
-        str | None,
-        Option(metavar="SIZE", help="Memory to use, such as 2GB. [default: half of what is free]"),
-    ] = None
-    progress: Annotated[
-        bool | None,
-        Option("--progress/--no-progress", help="Show a progress bar. [default: in a terminal]"),
-    ] = None
 
 
 def output_option(formats: str) -> Any:

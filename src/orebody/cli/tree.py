@@ -8,7 +8,8 @@ from typing import Annotated, Any
 from typer import Option
 
 from orebody.cli.file_options import FileArgument, FileOptions, TableOptions
-from orebody.cli.options import Options, ResourceOptions, output_option, with_groups
+from orebody.cli.options import Options, output_option, with_groups
+from orebody.cli.resources import ResourceOptions
 from orebody.cli.terminal import say
 from orebody.data.errors import InputError
 from orebody.data.text import printable

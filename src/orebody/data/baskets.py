@@ -2,38 +2,19 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from orebody.data import layouts
-from orebody.data.arrays import Ints, Longs
+from orebody.data.arrays import Ints
 from orebody.data.errors import InputError, whole_number
 from orebody.data.reading import Reading
+from orebody.data.rows import Rows
 
 Label = str | int
 Vocabulary = tuple[str, ...] | tuple[int, ...]
-
-
-class Rows(NamedTuple):
-    """Compressed sparse rows: row r holds `codes[starts[r]:starts[r + 1]]`."""
-
-    starts: Longs
-    codes: Ints
-
-    @property
-    def n_rows(self) -> int:
-        return len(self.starts) - 1
-
-
-def stacked(parts: Sequence[Rows]) -> Rows:
-    """The rows of several parts, one after another. Each starts at 0 and uses all its codes."""
-    offsets = accumulate((len(part.codes) for part in parts), initial=0)
-    starts = [part.starts[1:] + offset for part, offset in zip(parts, offsets, strict=False)]
-    codes = np.concatenate([np.zeros(0, np.int32), *(part.codes for part in parts)])
-    return Rows(np.concatenate([np.zeros(1, np.int64), *starts]), codes)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -22,6 +22,14 @@ class OutputError(OrebodyError, OSError):
     """A file could not be written. Whatever was at its path is unchanged."""
 
 
+class ScratchError(OrebodyError, OSError):
+    """A scratch file could not be written or read back."""
+
+
+class ClusterError(OrebodyError):
+    """An executor's workers could not do their tasks."""
+
+
 def did_you_mean(name: object, known: Iterable[object]) -> str:
     """A sentence, led by a space, that offers the nearest known name; empty if none is near.
 

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from orebody.data.baskets import Rows, Vocabulary
+from orebody.data.baskets import Vocabulary
+from orebody.data.rows import Rows
 
 Columns = dict[str, Rows | NDArray[Any]]
 """By name: sets of items, as rising positions in the listing's labels, or numbers."""

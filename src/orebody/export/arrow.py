@@ -10,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from orebody.data.baskets import Rows, Vocabulary
+from orebody.data.baskets import Vocabulary
 from orebody.data.listing import Columns, Listing
+from orebody.data.rows import Rows
 from orebody.export.joining import Texts
 from orebody.runtime.job import Job
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from orebody.data.arrays import Bytes, Longs
-from orebody.data.baskets import Rows
+from orebody.data.rows import Rows
 from orebody.runtime.kernel import kernel, step
 from orebody.runtime.unsafe import Pointer, at, first, load, store
 

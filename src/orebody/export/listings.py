@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from orebody.data.baskets import Rows
 from orebody.data.errors import InputError, check_choice
 from orebody.data.listing import METADATA_KEY, Columns, Listing
 from orebody.data.reading import quoted
+from orebody.data.rows import Rows
 from orebody.export.arrow import label_array, numbers, record_batch, strings, words
 from orebody.export.joining import Joiner
 from orebody.export.labels import set_member

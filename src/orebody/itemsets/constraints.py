@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from orebody.data.arrays import Ints
-from orebody.data.baskets import Baskets, Rows
+from orebody.data.baskets import Baskets
 from orebody.data.prefix_tree import UNLISTED, PrefixTree
+from orebody.data.rows import Rows
 from orebody.itemsets.counting import count_tree
 from orebody.itemsets.prefix_trees import spell, tree_of_sets, without
 from orebody.itemsets.query import ANY_SIZE, Query

@@ -113,8 +113,7 @@ def _with_engine(narrowed: Narrowed, job: Job) -> tuple[PrefixTree, Stats]:
 
 def _with_classic(narrowed: Narrowed, job: Job) -> tuple[PrefixTree, Stats]:
     query = narrowed.query
-    module, function = CLASSICS[query.algorithm]
-    algorithm: Algorithm = getattr(import_module(f"orebody.itemsets.{module}"), function)
+    algorithm: Algorithm = query.miner or _classic(query.algorithm)
     lists_all = query.kind == "all" and query.min_size == 1
     looks_above = query.kind in ("closed", "maximal")
     everything = Query(
@@ -124,6 +123,11 @@ def _with_classic(narrowed: Narrowed, job: Job) -> tuple[PrefixTree, Stats]:
     )
     tree, stats = algorithm(narrowed.census, narrowed.ranking, everything, job)
     return tree if lists_all else _select(tree, query, job), stats
+
+
+def _classic(name: str) -> Any:
+    module, function = CLASSICS[name]
+    return getattr(import_module(f"orebody.itemsets.{module}"), function)
 
 
 def _select(tree: PrefixTree, query: Query, job: Job) -> PrefixTree:

@@ -16,8 +16,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from orebody.data.arrays import Ints, Longs
-from orebody.data.baskets import Rows, stacked
 from orebody.data.prefix_tree import PrefixTree
+from orebody.data.rows import Rows, stacked
 from orebody.itemsets.counting import count_trie
 from orebody.itemsets.eclat.driver import eclat
 from orebody.itemsets.occurrences import occurrences_of

@@ -3,9 +3,9 @@
 import numpy as np
 
 from orebody.data.arrays import Bools, Ints, Longs
-from orebody.data.baskets import Rows
 from orebody.data.ordering import stable_order
 from orebody.data.prefix_tree import UNLISTED, PrefixTree
+from orebody.data.rows import Rows
 from orebody.itemsets.sorting import sort_distinct
 from orebody.runtime.kernel import kernel
 from orebody.runtime.unsafe import at, first, prefetch

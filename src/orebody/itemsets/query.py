@@ -1,11 +1,14 @@
 """What is asked of a miner, in terms of counts and item codes."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from orebody.data.errors import LimitError
 from orebody.data.prefix_tree import MOST_NODES, NODE_BYTES
-from orebody.runtime.resources import Resources, format_size
+from orebody.runtime.memory import format_size
+from orebody.runtime.resources import Resources
 
 KINDS = ("all", "generators", "closed", "maximal")
 ANY_SIZE = 2**31 - 1
@@ -24,6 +27,7 @@ class Query:
     max_results: int | None = None
     top: int = 0  # if not 0, `min_count` rises for as long as this many itemsets reach it
     algorithm: str = "auto"
+    miner: Callable[..., Any] | None = None  # a device's own `mining.Algorithm` of that name
     require: tuple[int, ...] = ()
     exclude: tuple[int, ...] = ()
     one_of: tuple[int, ...] = ()  # if any, each itemset holds at least one of these

@@ -10,8 +10,8 @@ import numpy as np
 from numba import uint64
 
 from orebody.data.arrays import Ints, Longs
-from orebody.data.baskets import Rows
 from orebody.data.errors import InputError, LimitError
+from orebody.data.rows import Rows
 from orebody.runtime.flag import should_stop
 from orebody.runtime.job import STEPS_WORTH_A_THREAD, Job
 from orebody.runtime.kernel import kernel

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from orebody.data.arrays import Ints, Longs
-from orebody.data.baskets import Rows, stacked
+from orebody.data.rows import Rows, stacked
 from orebody.itemsets.ranking import Census, Ranking
 from orebody.itemsets.sorting import sort_distinct
 from orebody.runtime.flag import should_stop

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from orebody.data.arrays import Ints, Longs
-from orebody.data.baskets import Baskets, Rows
+from orebody.data.baskets import Baskets
 from orebody.data.reading import Reading, quoted
+from orebody.data.rows import Rows
 from orebody.data.text import counted
 from orebody.readers import limits
 from orebody.readers.cells import Cells

@@ -1,7 +1,7 @@
 """The largest input that is read. Each limit is far above real use; docs/reading.md lists them."""
 
 from orebody.data.errors import LimitError
-from orebody.runtime.resources import available_memory, format_size
+from orebody.runtime.memory import available_memory, format_size
 
 LINE_BYTES = 32_000_000
 COLUMNS = 200_000

@@ -10,9 +10,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from orebody.data.arrays import Ints
-from orebody.data.baskets import Rows, Vocabulary, stacked
+from orebody.data.baskets import Vocabulary
 from orebody.data.listing import METADATA_KEY
 from orebody.data.prefix_tree import PrefixTree
+from orebody.data.rows import Rows, stacked
 from orebody.itemsets.prefix_trees import tree_of_sets
 from orebody.itemsets.ranking import MOST_BASKETS
 

@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orebody.data.arrays import Bools, Ints, Longs
-from orebody.data.baskets import Rows
 from orebody.data.errors import InputError, did_you_mean, import_extra, whole_number
 from orebody.data.labels import Items, codes_of
 from orebody.data.listing import Columns, Listing
 from orebody.data.ordering import stable_order
+from orebody.data.rows import Rows
 from orebody.data.text import counted, printable
 from orebody.data.widths import wrapped
 from orebody.export.tables import text_table

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, overload
 import numpy as np
 
 from orebody.data.arrays import Ints
-from orebody.data.baskets import Baskets, Label, Rows
+from orebody.data.baskets import Baskets, Label
 from orebody.data.errors import LimitError, import_extra
+from orebody.data.rows import Rows
 from orebody.data.table import Column
 from orebody.data.text import counted, printable
 from orebody.data.widths import wrapped

@@ -12,8 +12,8 @@ from functools import partial
 import numpy as np
 
 from orebody.data.arrays import Ints
-from orebody.data.baskets import stacked
 from orebody.data.prefix_tree import PrefixTree
+from orebody.data.rows import stacked
 from orebody.itemsets.prefix_trees import spell, tree_of_sets, without
 from orebody.itemsets.query import check_results, check_room
 from orebody.rules.generation import RuleArrays, RuleQuery, generate

@@ -6,9 +6,10 @@ from unicodedata import normalize
 import numpy as np
 
 from orebody.data.arrays import Ints
-from orebody.data.baskets import Baskets, Label, Rows, stacked
+from orebody.data.baskets import Baskets, Label
 from orebody.data.prefix_tree import PrefixTree
 from orebody.data.reading import listed
+from orebody.data.rows import Rows, stacked
 from orebody.itemsets.counting import count_tree
 from orebody.itemsets.family import Family
 from orebody.itemsets.prefix_trees import spell, tree_of_sets

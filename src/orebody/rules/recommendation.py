@@ -10,8 +10,8 @@ import numpy as np
 from numba import int64
 
 from orebody.data.arrays import Floats, Ints, Longs
-from orebody.data.baskets import Rows, stacked
 from orebody.data.ordering import stable_order
+from orebody.data.rows import Rows, stacked
 from orebody.itemsets.family import Family
 from orebody.itemsets.prefix_trees import spell
 from orebody.itemsets.query import check_room

@@ -4,7 +4,7 @@ import numpy as np
 from numba import int64
 
 from orebody.data.arrays import Bools, Floats, Ints, Longs
-from orebody.data.baskets import Rows
+from orebody.data.rows import Rows
 from orebody.rules.subsets import HELD, WORST, Holder, SetTree, push_children, set_tree
 from orebody.runtime.flag import advance, should_stop
 from orebody.runtime.job import Job

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from orebody.data.arrays import Ints
-from orebody.data.baskets import Rows
+from orebody.data.rows import Rows
 from orebody.itemsets.prefix_trees import tree_of_sets
 from orebody.runtime.kernel import kernel, step
 from orebody.runtime.unsafe import Pointer, first

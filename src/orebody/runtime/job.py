@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_EXCEPTION, CancelledError, Future, ThreadPoolExecutor, wait
 from itertools import pairwise
 from math import inf
 from time import monotonic
@@ -39,13 +39,18 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_start_pool)
 
 
+def on_thread(work: Callable[..., Outcome], *arguments: object) -> Future[Outcome]:
+    """Start work on a thread of the process's pool."""
+    return _pool.submit(work, *arguments)
+
+
 class Job:
     """One stretch of long work, used as a context manager.
 
     Python cannot interrupt compiled code, so the calling thread only waits and draws the progress
     bar. A kernel that may run for long takes `job.flag`, returns soon after `should_stop(flag)`,
     and reports with `advance(flag, units)` its share of `total`. Waiting past `seconds` raises
-    `TimeoutError`.
+    `TimeoutError`, and going on when it no longer `is_wanted` raises `CancelledError`.
     """
 
     def __init__(
@@ -55,8 +60,9 @@ class Job:
         total: int | None = None,
         *,
         seconds: float = inf,
+        is_wanted: Callable[[], bool] = lambda: True,
     ) -> None:
-        self._deadline = monotonic() + seconds
+        self._deadline, self._is_wanted = monotonic() + seconds, is_wanted
         self.resources, self.threads = resources, resources.threads
         self.flag = np.zeros(2 * DONE, np.int64)
         self._bar = ProgressBar(description, total, resources.progress)
@@ -71,6 +77,14 @@ class Job:
         """Report work done outside kernels. Only the calling thread may."""
         self.flag[DONE] += units
         self._bar.show(int(self.flag[DONE]))
+        self.check()
+
+    def check(self) -> None:
+        """Raise if the job should end. A long loop that calls no other method calls this."""
+        if monotonic() > self._deadline:
+            raise TimeoutError
+        if not self._is_wanted():
+            raise CancelledError
 
     def count(self, units: int) -> None:
         """Report work that a task of `map` did outside kernels."""
@@ -120,8 +134,7 @@ class Job:
                     finished.pop().result()
                 if running:
                     watch()
-                    if monotonic() > self._deadline:
-                        raise TimeoutError
+                    self.check()
                 self._bar.show(int(self.flag[DONE]))
         except BaseException as error:
             self.flag[STOP] = 1

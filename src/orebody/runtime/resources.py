@@ -1,102 +1,96 @@
 """The options that say where work runs, as one object."""
 
 import os
-import re
-from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
-from time import monotonic
+from typing import TYPE_CHECKING, Any
 
-from orebody.data.errors import InputError, check_choice, whole_number
+from orebody.data.errors import InputError, whole_number
+from orebody.runtime.memory import default_budget, parse_size, usable_cores
 
-MEMORY_SHARE = 0.5
-"""The default budget, as a share of the memory that is available when a job starts."""
+if TYPE_CHECKING:
+    from orebody.runtime.cluster import Cluster
 
-_UNITS = ("", "k", "m", "g", "t")
-_SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?)b?|b?)\s*", re.IGNORECASE)
-_CONTAINER_FILES = (
-    ("memory.max", "memory.stat", "anon"),
-    ("memory/memory.limit_in_bytes", "memory/memory.stat", "total_rss"),
-)
+LEAST_TASK_MEMORY = 64_000_000
+"""Rather than give each task less, fewer run at once, with more threads each."""
 
 
 class Resources:
-    """The threads and memory that a job may use, and whether it shows its progress.
+    """The threads, memory, folder and workers that a job may use, and whether it shows progress.
 
-    `progress=None` shows a bar only to a person: in a terminal or a notebook.
+    `progress=None` shows a bar only to a person: in a terminal or a notebook. With an executor,
+    `memory` holds for each process, and `threads` for the driver and for each task.
     """
 
     def __init__(
         self,
         threads: int | None = None,
         memory: int | str | None = None,
-        device: str = "cpu",
+        *,
+        scratch: str | os.PathLike[str] | None = None,
+        executor: Any = None,
         progress: bool | None = None,
     ) -> None:
-        check_choice("device", device, ["cpu"])
-        self.threads = usable_cores() if threads is None else whole_number("threads", threads)
-        self.progress = progress
+        self._threads = None if threads is None else whole_number("threads", threads)
         self._memory = None if memory is None else parse_size(memory)
+        self.threads = self._threads or usable_cores()
+        self.scratch, self.executor, self.progress = scratch, executor, progress
+        if scratch is not None and not (
+            isinstance(scratch, str | os.PathLike) and Path(scratch).expanduser().is_dir()
+        ):
+            raise InputError(f"`scratch=` must name a folder that exists, not {scratch}.")
+        if executor is not None:
+            from orebody.runtime.cluster import check_executor
+
+            check_executor(executor)
 
     @cached_property
     def memory(self) -> int:
-        """The budget in bytes."""
-        return self._memory or int(MEMORY_SHARE * _available_during(int(monotonic())))
+        """The budget of this process in bytes."""
+        return self._memory or default_budget()
 
+    @cached_property
+    def cluster(self) -> "Cluster | None":
+        """The executor's workers, once they have shown that they see the scratch folder."""
+        if self.executor is None:
+            return None
+        from orebody.runtime.cluster import connect
+        from orebody.runtime.scratch import Scratch
 
-def usable_cores() -> int:
-    """The number of cores that this process may run on."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+        with Scratch(self.scratch) as scratch:
+            return connect(self.executor, scratch.path)
 
+    @property
+    def n_workers(self) -> int:
+        """How many tasks `spread` runs at once."""
+        if self.cluster:
+            return self.cluster.n_workers
+        return max(min(self.threads, self.memory // LEAST_TASK_MEMORY), 1)
 
-@lru_cache(maxsize=1)
-def _available_during(second: int) -> int:
-    """Asking the system takes as long as a small job, so it is asked once a second."""
-    return available_memory()
+    @property
+    def task_memory(self) -> int:
+        """The budget of each of those."""
+        if self.cluster:
+            return max((self._memory or self.cluster.memory) // self.cluster.n_together, 1)
+        return self.memory // self.n_workers
 
+    def task_threads(self, n_tasks: int) -> int:
+        """The threads of each of so many tasks."""
+        if self.cluster:
+            return self._threads or 1
+        return self.threads // max(min(self.n_workers, n_tasks), 1)
 
-def available_memory() -> int:
-    """The bytes that this process can still get, within a container's limit and `ulimit -v`."""
-    import psutil
+    def keywords(self) -> dict[str, Any]:
+        """The options as they were given, for a reader."""
+        return {
+            "threads": self._threads,
+            "memory": self._memory,
+            "scratch": self.scratch,
+            "executor": self.executor,
+            "progress": self.progress,
+        }
 
-    rooms = [psutil.virtual_memory().available]
-    for limit, usage, field in _CONTAINER_FILES:
-        with suppress(OSError, ValueError):  # No such container, or "max" for no limit.
-            allowed = int(Path("/sys/fs/cgroup", limit).read_text())
-            used = Path("/sys/fs/cgroup", usage).read_text().split()
-            rooms.append(allowed - int(used[used.index(field) + 1]))
-    if hasattr(psutil, "RLIMIT_AS"):
-        process = psutil.Process()
-        if (allowed := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
-            rooms.append(allowed - process.memory_info().vms)
-    return min(rooms)
-
-
-def parse_size(size: int | str) -> int:
-    """A number of bytes, from a number or a text.
-
-    >>> parse_size("2GB"), parse_size("1.5 MiB")
-    (2000000000, 1572864)
-    """
-    if not isinstance(size, str):
-        return whole_number("memory", size)
-    if not (match := _SIZE.fullmatch(size)):
-        raise InputError(f'memory must be a size such as "512MB" or "2GB", not {size!r}.')
-    number, unit, binary = match.groups(default="")
-    scale = (1024 if binary else 1000) ** _UNITS.index(unit.lower())
-    return whole_number("memory", int(float(number) * scale))
-
-
-def format_size(n_bytes: float) -> str:
-    """A number of bytes as people write it.
-
-    >>> format_size(2_500_000_000), format_size(999)
-    ('2.5 GB', '999 B')
-    """
-    for unit in _UNITS:
-        if n_bytes < 999.5 or unit == _UNITS[-1]:
-            break
-        n_bytes /= 1000
-    return f"{n_bytes:.3g} {unit.upper()}B"
+    def here(self, *, quiet: bool = False) -> "Resources":
+        """The same without the executor, which a result must not need once it is returned."""
+        progress = False if quiet else self.progress
+        return Resources(self._threads, self._memory, scratch=self.scratch, progress=progress)

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from orebody.data.arrays import Floats, Ints, Longs
-from orebody.data.baskets import Baskets, Rows, stacked
+from orebody.data.baskets import Baskets
 from orebody.data.errors import InputError, whole_number
 from orebody.data.reading import Reading
+from orebody.data.rows import Rows, stacked
 from orebody.itemsets.ranking import MOST_BASKETS
 from orebody.itemsets.sorting import sort_distinct
 from orebody.runtime.job import Job

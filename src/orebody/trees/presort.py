@@ -8,7 +8,8 @@ import numpy as np
 from orebody.data.arrays import Bools, Bytes, Ints, Longs
 from orebody.data.errors import LimitError
 from orebody.runtime.job import Job
-from orebody.runtime.resources import Resources, format_size
+from orebody.runtime.memory import format_size
+from orebody.runtime.resources import Resources
 from orebody.trees.cells import CODE, Cells
 from orebody.trees.encode import Batch, Labelled, Summary, encode, rank
 from orebody.trees.schema import MOST_CODES, Counted, Lists, Packing, Schema

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import orebody
-from orebody.data.baskets import Rows
+from orebody.data.rows import Rows
 from orebody.itemsets.levelwise.hashing import hash_subsets, table_of_items
 from orebody.itemsets.levelwise.level import Level
 from orebody.itemsets.levelwise.trimming import trim

@@ -15,7 +15,7 @@ from orebody.itemsets.eclat.worker import RECORD_BYTES, Room, Tasks, Worker
 from orebody.itemsets.query import Query, TooManyError, check_results, check_room
 from orebody.itemsets.ranking import Census, Ranking
 from orebody.runtime.job import Job
-from orebody.runtime.resources import format_size
+from orebody.runtime.memory import format_size
 
 FIRST_ROOM = 1 << 28
 LEAST_ARENA = 1 << 20

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from orebody.data.arrays import Ints, Longs
-from orebody.data.baskets import Rows
 from orebody.data.ordering import stable_order
+from orebody.data.rows import Rows
 from orebody.itemsets.eclat import mask_rows
 from orebody.itemsets.eclat.bitmaps import Bitmaps, bitmap_of, is_deep
 from orebody.itemsets.eclat.lists import LENGTH_BITS, LIST_COST

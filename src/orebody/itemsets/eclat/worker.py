@@ -18,7 +18,7 @@ from orebody.itemsets.query import KINDS, MOST_MIN_SIZE, Query
 from orebody.runtime.flag import advance
 from orebody.runtime.job import STOP
 from orebody.runtime.kernel import kernel, step
-from orebody.runtime.resources import format_size
+from orebody.runtime.memory import format_size
 from orebody.runtime.unsafe import atomic_add, first
 from orebody.runtime.vectors import INT_LANES
 

@@ -22,7 +22,8 @@ from orebody.readers.formats.delimited import TextSheet
 from orebody.readers.names import match_columns
 from orebody.readers.options import Options
 from orebody.runtime.job import Job
-from orebody.runtime.resources import Resources, available_memory, format_size
+from orebody.runtime.memory import available_memory, format_size
+from orebody.runtime.resources import Resources
 
 _FILLED_CELL = re.compile(
     rb"""<(?:\w++:)?c\s[^<>]*?\br=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]*+(?<!/)>"""

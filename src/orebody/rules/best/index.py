@@ -6,7 +6,7 @@ import numpy as np
 from numba import int64
 
 from orebody.data.arrays import Ints, Longs
-from orebody.data.baskets import Rows
+from orebody.data.rows import Rows
 from orebody.itemsets.ranking import Ranking
 from orebody.rules.subsets import place_of
 from orebody.runtime.job import Job

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from orebody.data.arrays import Ints, Longs
-from orebody.data.baskets import Baskets, Rows, stacked
+from orebody.data.baskets import Baskets
 from orebody.data.prefix_tree import PrefixTree
+from orebody.data.rows import Rows, stacked
 from orebody.itemsets.prefix_trees import tree_of_sets
 from orebody.itemsets.query import check_room
 from orebody.itemsets.ranking import Ranking, rank_items, take_census
