@@ -1,5 +1,6 @@
 """A table: named, typed columns of equal length."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -90,8 +91,61 @@ def _renumber(rows: Ints, wanted: Bools) -> tuple[Bools, Ints]:
     return kept, np.searchsorted(np.flatnonzero(wanted), rows[kept]).astype(np.int32)
 
 
+class Columns(ABC):
+    """What a table shows of its columns, whether it is in memory or on disk."""
+
+    columns: tuple[str, ...]
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def n_missing(self, position: int) -> int: ...
+
+    @abstractmethod
+    def outline(self, position: int) -> Column: ...
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """Each name's position."""
+        return {name: position for position, name in enumerate(self.columns)}
+
+    def position(self, name: str) -> int:
+        """Where the column of this name is. Letter case matters only if it tells two apart."""
+        if name in self.positions:
+            return self.positions[name]
+        alike = [j for j, known in enumerate(self.columns) if known.casefold() == name.casefold()]
+        if len(alike) == 1:
+            return alike[0]
+        hint = did_you_mean(name, self.columns) or f" Its columns are {self._some_names()}."
+        raise InputError(f'The table has no column "{name}".{hint}')
+
+    def describe(self, position: int) -> str:
+        """A column's kind, and how many labels and missing values it has."""
+        column = self.outline(position)
+        facts = [str(column.kind)]
+        if column.labels is not None:
+            facts.append(counted(len(column.labels), "value"))
+        if missing := self.n_missing(position):
+            facts.append(f"{missing:,} missing")
+        return ", ".join(facts)
+
+    def __repr__(self) -> str:
+        lines = [f"{counted(len(self), 'row')} of {counted(len(self.columns), 'column')}"]
+        names = [printable(name) for name in self.columns[:COLUMNS_SHOWN]]
+        rows = [(name, self.describe(j)) for j, name in enumerate(names)]
+        lines += ["  " + line for line in aligned(rows, "<<", WIDTH - 2)]
+        if len(self.columns) > COLUMNS_SHOWN:
+            lines.append(f"  and {len(self.columns) - COLUMNS_SHOWN:,} more")
+        return "\n".join(lines)
+
+    def _some_names(self) -> str:
+        names = ", ".join(f'"{name}"' for name in self.columns[:COLUMNS_SHOWN])
+        return names + (" and more" if len(self.columns) > COLUMNS_SHOWN else "")
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Table:
+class Table(Columns):
     """Typed columns, as `read_table` returns them.
 
     `columns` are the names, which are distinct. The column at position j is `separate[j]` if
@@ -117,21 +171,6 @@ class Table:
             kinds[position] = column.kind
         return tuple(kinds)
 
-    @cached_property
-    def positions(self) -> dict[str, int]:
-        """Each name's position."""
-        return {name: position for position, name in enumerate(self.columns)}
-
-    def position(self, name: str) -> int:
-        """Where the column of this name is. Letter case matters only if it tells two apart."""
-        if name in self.positions:
-            return self.positions[name]
-        alike = [j for j, known in enumerate(self.columns) if known.casefold() == name.casefold()]
-        if len(alike) == 1:
-            return alike[0]
-        hint = did_you_mean(name, self.columns) or f" Its columns are {self._some_names()}."
-        raise InputError(f'The table has no column "{name}".{hint}')
-
     def column(self, which: int | str) -> Column:
         """The column at a position, or of a name."""
         j = self.position(which) if isinstance(which, str) else which
@@ -151,25 +190,10 @@ class Table:
         n_rows = int(np.count_nonzero(wanted))
         return Table(self.columns, n_rows, separate, matrix, self.matrix_kind, self.reading)
 
-    def __repr__(self) -> str:
-        lines = [f"{counted(self.n_rows, 'row')} of {counted(len(self.columns), 'column')}"]
-        names = [printable(name) for name in self.columns[:COLUMNS_SHOWN]]
-        rows = [(name, describe(self.column(j))) for j, name in enumerate(names)]
-        lines += ["  " + line for line in aligned(rows, "<<", WIDTH - 2)]
-        if len(self.columns) > COLUMNS_SHOWN:
-            lines.append(f"  and {len(self.columns) - COLUMNS_SHOWN:,} more")
-        return "\n".join(lines)
+    def n_missing(self, position: int) -> int:
+        """How many of a column's values are missing."""
+        return int(np.count_nonzero(self.column(position).is_missing()))
 
-    def _some_names(self) -> str:
-        names = ", ".join(f'"{name}"' for name in self.columns[:COLUMNS_SHOWN])
-        return names + (" and more" if len(self.columns) > COLUMNS_SHOWN else "")
-
-
-def describe(column: Column) -> str:
-    """A column's kind, and how many labels and missing values it has."""
-    facts = [str(column.kind)]
-    if column.labels is not None:
-        facts.append(counted(len(column.labels), "value"))
-    if missing := int(np.count_nonzero(column.is_missing())):
-        facts.append(f"{missing:,} missing")
-    return ", ".join(facts)
+    def outline(self, position: int) -> Column:
+        """A column's kind, labels and zone. Its values are not to be used."""
+        return self.column(position)

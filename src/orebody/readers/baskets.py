@@ -52,6 +52,9 @@ def read_baskets(
     dates: str | None = None,
     keep_ids: bool = False,
     threads: int | None = None,
+    memory: int | str | None = None,
+    scratch: str | os.PathLike[str] | None = None,
+    executor: Any = None,
     progress: bool | None = None,
 ) -> Baskets:
     """Read baskets as they are kept. What the source leaves no doubt about is worked out.
@@ -93,7 +96,16 @@ def read_baskets(
     ('jam', 'milk', 'tea')
     """
     given = {name: value for name, value in locals().items() if value is not None}
-    for name in ("source", "like", "keep_ids", "threads", "progress"):
+    for name in (
+        "source",
+        "like",
+        "keep_ids",
+        "threads",
+        "memory",
+        "scratch",
+        "executor",
+        "progress",
+    ):
         given.pop(name, None)
     if isinstance(source, Baskets):
         if given:
@@ -104,7 +116,7 @@ def read_baskets(
             check_cut_like(source, like)
         return source
     options = Options.checked(**given) if given else _NO_OPTIONS
-    resources = Resources(threads, progress=progress)
+    resources = Resources(threads, memory, scratch=scratch, executor=executor, progress=progress)
     files = None if _are_documents(source, options) else files_of(source)
     if not files:
         may_be_matrix = given.keys() <= _MATRIX_OPTIONS and layout in (None, "onehot")

@@ -1,5 +1,6 @@
 """`read_table`: from any source to a `Table`."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -43,6 +44,9 @@ def read_table(
     decimal: str | None = None,
     dates: str | None = None,
     threads: int | None = None,
+    memory: int | str | None = None,
+    scratch: str | os.PathLike[str] | None = None,
+    executor: Any = None,
     progress: bool | None = None,
 ) -> Table:
     """Read a table with numbers, true and false, dates and text as they are.
@@ -79,7 +83,12 @@ def read_table(
         categorical=[name for name in labelled if isinstance(name, str)],
     )  # fmt: skip
     positions = [int(which) for which in labelled if not isinstance(which, str)]
-    return _read(source, options, positions, Resources(threads, progress=progress))
+    return _read(
+        source,
+        options,
+        positions,
+        Resources(threads, memory, scratch=scratch, executor=executor, progress=progress),
+    )
 
 
 def _chosen(columns: Names | None) -> list[str | int] | None:
