@@ -1,6 +1,6 @@
 """Baskets: a vocabulary of items, and compressed sparse rows of their codes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -12,6 +12,7 @@ from orebody.data.arrays import Ints
 from orebody.data.errors import InputError, whole_number
 from orebody.data.reading import Reading
 from orebody.data.rows import Rows
+from orebody.data.shards import Shards, load_rows
 
 Label = str | int
 Vocabulary = tuple[str, ...] | tuple[int, ...]
@@ -23,11 +24,12 @@ class Baskets:
 
     `items` are the labels in ascending order, so an item's code, which is its position there,
     does not depend on the order of the rows. A row's codes are distinct, in any order.
+    Baskets that are past the memory budget have their `rows` in scratch files.
     `ids` has each basket's text in each column that identifies it, if `keep_ids` asked for that.
     """
 
     items: Vocabulary
-    rows: Rows
+    rows: Rows | Shards
     reading: Reading = field(default_factory=Reading)
     ids: Mapping[str, NDArray[Any]] = field(default_factory=dict)
 
@@ -36,6 +38,12 @@ class Baskets:
 
     def __repr__(self) -> str:
         return "\n".join([f"{len(self):,} baskets of {len(self.items):,} items"])
+
+    def _batches(self) -> Iterator[Rows]:
+        if isinstance(self.rows, Rows):
+            yield self.rows
+        else:
+            yield from (load_rows([piece]) for piece in self.rows.pieces)
 
     def to_item_lists(self) -> list[list[Label]]:
         """The horizontal list layout: each basket's items, in ascending order."""
@@ -103,7 +111,8 @@ class Baskets:
         return cls._from_entries(entries, items)
 
     def _entries(self) -> layouts.Entries:
-        return layouts.from_sparse_rows(*self.rows, len(self.items))
+        rows = self.rows if isinstance(self.rows, Rows) else load_rows(self.rows.pieces)
+        return layouts.from_sparse_rows(*rows, len(self.items))
 
     @classmethod
     def _from_entries(cls, entries: layouts.Entries, items: Sequence[Label] | None) -> Self:

@@ -49,6 +49,10 @@ class Shards:
     def n_entries(self) -> int:
         return sum(piece.n_entries for piece in self.pieces)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """A pickle outlives the files, so it holds the rows themselves."""
+        return Rows, tuple(load_rows(self.pieces))
+
 
 def store_rows(rows: Rows, n_codes: int, file: ArrayWriter) -> StoredRows:
     """Write rows whose codes are below `n_codes`."""
