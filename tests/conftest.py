@@ -72,7 +72,13 @@ def mpiexec(tmp_path):
 
     def run(script):
         (tmp_path / "driver.py").write_text(textwrap.dedent(script))
-        launcher = [Path(sys.executable).with_name("mpiexec"), "-hosts", "127.0.0.1", "-iface", "lo"]
+        launcher = [
+            Path(sys.executable).with_name("mpiexec"),
+            "-hosts",
+            "127.0.0.1",
+            "-iface",
+            "lo",
+        ]
         program = [sys.executable, "-m", "mpi4py.futures", "driver.py"]
         ended = subprocess.run(
             [*launcher, "-n", "4", *program],

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orebody.data.rows import Rows
-from orebody.itemsets.counting import count_tree
+from orebody.itemsets.passes import count_tree
 from orebody.itemsets.prefix_trees import tree_of_sets
 from orebody.itemsets.ranking import rank_items, take_census
 from orebody.runtime.job import Job

@@ -5,49 +5,33 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import orebody
-from orebody.data.rows import Rows
-from orebody.itemsets.partition import deal, mine_shards
+from orebody.itemsets.dealing import deal
+from orebody.itemsets.partition import count_union, mine_parts
 from orebody.itemsets.prefix_trees import spell
 from orebody.itemsets.query import Query
-from orebody.itemsets.ranking import rank_items, take_census
 from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
 from tests.naive.itemsets import as_dict, frequent, random_baskets, small_baskets
 
 
-def mined_in_shards(lists, cuts, min_count):
-    """The itemsets and stats from shards that are runs of rows, as files would give them."""
-    baskets, bounds = orebody.Baskets.from_item_lists(lists), [0, *sorted(cuts), len(lists)]
-    starts, codes = baskets.rows
-    shards = [
-        Rows(starts[start : stop + 1] - starts[start], codes[starts[start] : starts[stop]])
-        for start, stop in pairwise(bounds)
-    ]
-    with Job(Resources(1), "Mining") as job:
-        ranking = rank_items(take_census(baskets.rows, len(baskets.items), job).counts, min_count)
-        tree, stats = mine_shards(shards, len(lists), ranking, Query(min_count), job)
-    if tree.n_nodes == 1:
-        return {}, stats
-    sets = orebody.Baskets(baskets.items, spell(tree, np.arange(1, tree.n_nodes), ranking.codes))
-    return dict(zip(map(frozenset, sets.to_item_lists()), tree.counts[1:], strict=True)), stats
-
-
-@given(small_baskets(), st.sampled_from([1, 2, 3, 5, 71]), st.data())
-def test_shards_of_any_sizes_give_the_itemsets_of_the_whole(baskets, min_count, data):
-    cuts = data.draw(st.lists(st.integers(0, len(baskets)), max_size=6))
-    assert mined_in_shards(baskets, cuts, min_count)[0] == frequent(baskets, min_count)
+@given(small_baskets(), st.sampled_from([1, 2, 3, 5, 71]), st.integers(0, 2), st.data())
+def test_parts_of_any_sizes_and_margins_give_the_itemsets_of_the_whole(lists, least, margin, data):
+    cuts = sorted(data.draw(st.lists(st.integers(0, len(lists)), max_size=6)))
+    baskets, query = orebody.Baskets.from_item_lists(lists), Query(least)
+    parts = [baskets.rows.run(*ends) for ends in pairwise([0, *cuts, len(lists)])]
+    n_items = len(baskets.items)
+    with Job(Resources(2), "Mining") as job:
+        found = mine_parts(parts, len(lists), n_items, query, job, lambda n: max(n - margin, 1))
+        tree, _ = count_union(found, parts, n_items, query, job)
+    sets = orebody.Baskets(baskets.items, spell(tree, np.arange(1, tree.n_nodes)))
+    counts = dict(zip(map(frozenset, sets.to_item_lists()), tree.counts[1:], strict=True))
+    assert counts == frequent(lists, least)
 
 
 def shops():
     """Eight shops, whose items are frequent everywhere, but come together only in the first."""
     singles = [[item] for item in range(40)] * 10
     return [range(40)] * 30 + singles[:370] + singles * 7
-
-
-def test_a_shard_with_patterns_of_its_own_is_merged_until_they_are_gone():
-    found, stats = mined_in_shards(shops(), range(400, 3200, 400), min_count=100)
-    assert found == frequent(shops(), 100)
-    assert (stats["retries"], len(stats["parts"])) == (2, 2)
 
 
 def test_rows_sorted_by_shop_are_dealt_evenly():
@@ -57,7 +41,10 @@ def test_rows_sorted_by_shop_are_dealt_evenly():
 
 def test_rows_that_repeat_in_a_cycle_are_dealt_evenly():
     rows = orebody.Baskets.from_item_lists([[0], [1], [2], [3]] * 1000).rows
-    assert all(np.bincount(shard.codes).min() > 200 for shard in deal(rows, 4))
+    assert all(
+        np.bincount(shard.codes).min() > 200
+        for shard in deal(rows, 4, np.arange(4, dtype=np.int32), 4)
+    )
 
 
 def test_a_local_threshold_of_one_does_not_explode():

@@ -9,12 +9,15 @@ from math import comb
 
 import numpy as np
 
+from orebody.data.arrays import Longs
 from orebody.data.baskets import Baskets
 from orebody.data.errors import LimitError
 from orebody.data.prefix_tree import MOST_NODES, NODE_BYTES
 from orebody.data.reading import quoted
+from orebody.data.rows import Rows
 from orebody.data.text import counted
 from orebody.itemsets import mining
+from orebody.itemsets.passes import census_of
 from orebody.itemsets.query import Query, TooManyError
 from orebody.rules.generation import RULE_BYTES
 from orebody.runtime.job import Job
@@ -29,9 +32,15 @@ COMFORTABLE = 100_000
 """About how many itemsets a suggested threshold gives. For rules it is a tenth of that."""
 
 
-def why_no_itemsets(baskets: Baskets, query: Query) -> str:
+def item_counts(baskets: Baskets, resources: Resources) -> Longs:
+    """The number of baskets that hold each item."""
+    with Job(resources, "Counting items") as job:
+        return census_of(baskets.rows, len(baskets.items), job).counts.copy()
+
+
+def why_no_itemsets(baskets: Baskets, query: Query, resources: Resources) -> str:
     """Why a query found nothing, with the highest support that there is."""
-    counts = np.bincount(baskets.rows.codes, minlength=len(baskets.items))
+    counts = item_counts(baskets, resources)
     counts[list(query.exclude)] = 0
     if not counts.any():
         return "No basket holds an item."
@@ -46,9 +55,11 @@ def why_no_itemsets(baskets: Baskets, query: Query) -> str:
 
 def highest_pair(baskets: Baskets, resources: Resources) -> str:
     """A sentence, led by a space, with the highest support of two items, if it is soon found."""
+    if not isinstance(rows := baskets.rows, Rows):
+        return ""
     with suppress(LimitError, TimeoutError), _trial(resources) as job:
         count = mining.top_count(baskets, Query(1, min_size=2, max_size=2, top=1), job)
-        if count > 1 or np.diff(baskets.rows.starts).max() > 1:
+        if count > 1 or np.diff(rows.starts).max() > 1:
             support = _percent(count, len(baskets))
             return f" The highest support of a pair is {support}, or {counted(count, 'basket')}."
     return ""
@@ -90,7 +101,7 @@ def advising(
         *_higher_count(
             baskets, plain, min(room, COMFORTABLE // (10 if for_rules else 1)), resources
         ),
-        *_lower_size(baskets, plain, room, for_rules),
+        *_lower_size(item_counts(baskets, resources), plain, room, for_rules),
         *(() if for_rules else _closed_instead(baskets, plain, room, resources)),
     ]
     advice = (
@@ -111,9 +122,9 @@ def _higher_count(
                 yield f"`min_count={min_count}`"
 
 
-def _lower_size(baskets: Baskets, query: Query, room: int, for_rules: bool) -> Iterator[str]:
+def _lower_size(counts: Longs, query: Query, room: int, for_rules: bool) -> Iterator[str]:
     """The largest size that fits even if every set of the frequent items is frequent."""
-    n_items = int(np.count_nonzero(np.bincount(baskets.rows.codes) >= query.min_count))
+    n_items = int(np.count_nonzero(counts >= query.min_count))
     n_results = largest = 0
     for size in range(1, min(query.max_size, n_items)):
         n_results += comb(n_items, size) * (2**size - 2 if for_rules else 1)

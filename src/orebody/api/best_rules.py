@@ -8,18 +8,20 @@ from orebody.api.advice import noted
 from orebody.api.devices import cpu_only
 from orebody.api.questions import check_threshold, optional_count, share, threshold
 from orebody.api.rules import rule_query, with_sides
+from orebody.api.sources import baskets_from
 from orebody.data.errors import LimitError, whole_number
 from orebody.data.labels import Items, codes_of
 from orebody.data.reading import quoted
 from orebody.data.text import counted
 from orebody.itemsets.family import Family
 from orebody.itemsets.query import ANY_SIZE, TooManyError, check_results
-from orebody.readers.baskets import read_baskets
+from orebody.itemsets.stored.spilling import placed
 from orebody.results.rules import Rules
 from orebody.rules.best.board import BestQuery
-from orebody.rules.best.search import Best, find_best
+from orebody.rules.best.finding import Best, find_best
 from orebody.rules.generation import RuleQuery
 from orebody.rules.significance import Multiplicity
+from orebody.runtime.files import FilePath
 from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
 
@@ -44,6 +46,8 @@ def best_rules(
     max_results: int | None = None,
     threads: int | None = None,
     memory: int | str | None = None,
+    scratch: FilePath | None = None,
+    executor: Any = None,
     device: str = "cpu",
     progress: bool | None = None,
 ) -> Rules:
@@ -59,7 +63,7 @@ def best_rules(
         max_size: The most items in a rule. None is no limit, which dense baskets may not finish.
         min_support, min_count, min_confidence, min_lift, max_consequent, antecedent, consequent,
             exclude, max_results: As for `mine_rules`, but none is set by default.
-        threads, memory, device, progress: As for `mine_itemsets`.
+        threads, memory, scratch, executor, device, progress: As for `mine_itemsets`.
 
     >>> best_rules([["tea", "milk"]] * 9 + [["milk"], ["jam"], ["jam", "egg"]] * 6)[0][:3]
     (('tea',), ('milk',), 9)
@@ -73,25 +77,26 @@ def best_rules(
         0 if min_confidence is None else min_confidence, min_lift, max_consequent, max_results
     )
     cpu_only(device, "The best rules are found")
-    resources = Resources(threads, memory, progress=progress)
-    source = read_baskets(baskets, threads=threads, progress=progress)
-    query = BestQuery(
-        top,
-        alpha,
-        optional_count("max_size", max_size),
-        threshold(min_support, min_count, len(source)),
-        codes_of(source.items, exclude),
-        with_sides(wanted, source.items, antecedent, consequent),
-    )
-    try:
-        with Job(resources, "Counting items") as job:
-            best = find_best(source, query, job)
-    except TooManyError as error:
-        raise LimitError(f"{error} Lower `max_size=` or `top=`, or raise `min_count=`.") from None
+    resources = Resources(threads, memory, scratch=scratch, executor=executor, progress=progress)
+    with baskets_from(baskets, resources) as source:
+        query = BestQuery(
+            top,
+            alpha,
+            optional_count("max_size", max_size),
+            threshold(min_support, min_count, len(source)),
+            codes_of(source.items, exclude),
+            with_sides(wanted, source.items, antecedent, consequent),
+        )
+        try:
+            with Job(resources, "Counting items") as job, placed(source, job) as at_hand:
+                best = find_best(at_hand, query, job)
+        except TooManyError as error:
+            advice = "Lower `max_size=` or `top=`, or raise `min_count=`."
+            raise LimitError(f"{error} {advice}") from None
     check_results(len(best.arrays.counts), wanted.max_results, "rules")
     family = Family(best.tree, best.codes, source.items)
     rules = Rules(
-        family, best.arrays, resources, best.stats, tests=Multiplicity(best.n_items)
+        family, best.arrays, resources.here(), best.stats, tests=Multiplicity(best.n_items)
     )._as_made()
     rules.reading = source.reading
     if len(rules):

@@ -1,5 +1,6 @@
 """A first look at a source: what it holds, and which supports are worth trying."""
 
+from collections import Counter
 from dataclasses import dataclass
 from math import inf
 from time import monotonic
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from orebody.api.advice import item_counts
 from orebody.data.baskets import Baskets, Label
 from orebody.data.errors import InputError, LimitError
 from orebody.data.table import Column, Table
@@ -70,7 +72,7 @@ def read_either(
 ) -> Baskets | tuple[Table, LayoutError]:
     """A source's baskets or, if their layout is in doubt, its table and the ways to settle it."""
     source = rereadable(source, resources)
-    options = options | {"threads": resources.threads, "progress": resources.progress}
+    options = options | resources.keywords()
     try:
         return read_baskets(source, **basket_options, **options)
     except LayoutError as doubt:
@@ -82,18 +84,25 @@ def read_either(
 
 def survey(baskets: Baskets, resources: Resources, n_commonest: int = 10) -> BasketSurvey:
     """The commonest items, the sizes and the ladder of supports."""
-    counts = np.bincount(baskets.rows.codes, minlength=len(baskets.items))
+    counts = item_counts(baskets, resources)
     order = np.argsort(-counts, kind="stable")[:n_commonest].tolist()
-    sizes = np.diff(baskets.rows.starts) if len(baskets) else np.zeros(1, np.int64)
-    least, median, ninth, most = np.quantile(
-        sizes, [0, 0.5, 0.9, 1], method="inverted_cdf"
-    ).tolist()
     return BasketSurvey(
         baskets,
         [(baskets.items[code], int(counts[code])) for code in order],
-        Sizes(least, median, ninth, most, float(sizes.mean())),
+        _sizes(baskets),
         ladder(baskets, int(counts.max(initial=0)), resources),
     )
+
+
+def _sizes(baskets: Baskets) -> Sizes:
+    tally: Counter[int] = Counter()
+    for rows in baskets._batches():
+        lengths, n_rows = np.unique(np.diff(rows.starts), return_counts=True)
+        tally.update(dict(zip(lengths.tolist(), n_rows.tolist(), strict=True)))
+    sizes, weights = zip(*(tally or {0: 1}).items(), strict=True)
+    marks = np.quantile(sizes, [0, 0.5, 0.9, 1], method="inverted_cdf", weights=weights)
+    least, median, ninth, most = marks.tolist()
+    return Sizes(least, median, ninth, most, float(np.average(sizes, weights=weights)))
 
 
 def ladder(baskets: Baskets, highest_count: int, resources: Resources) -> list[Rung]:

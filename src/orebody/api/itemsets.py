@@ -1,19 +1,21 @@
 """`mine_itemsets` and `count_itemsets`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 from orebody.api.advice import advising, noted, why_no_itemsets
 from orebody.api.devices import with_device
 from orebody.api.questions import check_threshold, shape_of, threshold, with_items
+from orebody.api.sources import baskets_from, check_splits, mining_job
 from orebody.data.baskets import Baskets
 from orebody.data.labels import Items
 from orebody.itemsets import mining
 from orebody.itemsets.family import Family
 from orebody.itemsets.query import ANY_SIZE, Query
-from orebody.readers.baskets import read_baskets
 from orebody.results.itemsets import Itemsets
-from orebody.runtime.job import Job
+from orebody.runtime.files import FilePath
 from orebody.runtime.resources import Resources
 
 
@@ -32,6 +34,8 @@ def mine_itemsets(
     max_results: int | None = None,
     threads: int | None = None,
     memory: int | str | None = None,
+    scratch: FilePath | None = None,
+    executor: Any = None,
     device: str = "cpu",
     progress: bool | None = None,
 ) -> Itemsets:
@@ -53,6 +57,9 @@ def mine_itemsets(
         max_results: Raise `LimitError` if there are more itemsets than this.
         threads: How many cores to use; all by default.
         memory: The budget, in bytes or as "2GB"; half of what is available by default.
+            Baskets that are past it are mined from disk.
+        scratch: The folder for that; `TMPDIR` or /var/tmp by default.
+        executor: A Dask `Client` or an `Executor`, whose workers all see `scratch`.
         device: "cpu".
         progress: Whether long work shows a bar; by default only in a terminal or notebook.
 
@@ -67,9 +74,12 @@ def mine_itemsets(
         2   66.67%  {milk}
         2   66.67%  {milk, tea}
     """
-    baskets, query, resources = _ask(**locals())
-    with advising(baskets, query, resources), Job(resources, "Mining") as job:
-        mined = mining.mine(baskets, query, job)
+    with (
+        _asked(**locals()) as (baskets, query, resources),
+        advising(baskets, query, resources),
+        mining_job(baskets, query, resources, "Mining") as arguments,
+    ):
+        mined = mining.mine(*arguments)
     every_closed = (
         kind == "closed"
         and query.min_size == 1
@@ -77,9 +87,9 @@ def mine_itemsets(
         and not query.require
     )
     family = Family(mined.tree, mined.codes, baskets.items, baskets, mined.complete, every_closed)
-    itemsets = Itemsets(family, kind, mined.min_count, resources, mined.stats)
+    itemsets = Itemsets(family, kind, mined.min_count, resources.here(), mined.stats)
     if not len(itemsets):
-        itemsets.notes = noted(why_no_itemsets(baskets, query))
+        itemsets.notes = noted(why_no_itemsets(baskets, query, resources))
     return itemsets
 
 
@@ -98,6 +108,8 @@ def count_itemsets(
     max_results: int | None = None,
     threads: int | None = None,
     memory: int | str | None = None,
+    scratch: FilePath | None = None,
+    executor: Any = None,
     device: str = "cpu",
     progress: bool | None = None,
 ) -> int:
@@ -108,12 +120,12 @@ def count_itemsets(
     >>> count_itemsets([range(70)], min_count=1) == 2**70 - 1
     True
     """
-    baskets, query, resources = _ask(**locals())
-    with Job(resources, "Counting") as job:
-        return mining.count(baskets, query, job)
+    with _asked(**locals()) as asked, mining_job(*asked, "Counting") as arguments:
+        return mining.count(*arguments)
 
 
-def _ask(baskets: Any, **given: Any) -> tuple[Baskets, Query, Resources]:
+@contextmanager
+def _asked(baskets: Any, **given: Any) -> Iterator[tuple[Baskets, Query, Resources]]:
     """Check the options, and only then read the baskets."""
 
     def chosen(*names: str) -> dict[str, Any]:
@@ -121,9 +133,10 @@ def _ask(baskets: Any, **given: Any) -> tuple[Baskets, Query, Resources]:
 
     check_threshold(**chosen("min_support", "min_count", "top"))
     query = shape_of(**chosen("kind", "algorithm", "min_size", "max_size", "top", "max_results"))
-    resources = Resources(**chosen("threads", "memory", "progress"))
+    resources = Resources(**chosen("threads", "memory", "scratch", "executor", "progress"))
     query = with_device(query, given["device"])
-    baskets = read_baskets(baskets, **chosen("threads", "progress"))
-    min_count = threshold(**chosen("min_support", "min_count"), n_baskets=len(baskets))
-    query = with_items(replace(query, min_count=min_count), baskets, **chosen("require", "exclude"))
-    return baskets, query, resources
+    check_splits(query, resources)
+    with baskets_from(baskets, resources) as baskets:
+        min_count = threshold(**chosen("min_support", "min_count"), n_baskets=len(baskets))
+        query = replace(query, min_count=min_count)
+        yield baskets, with_items(query, baskets, **chosen("require", "exclude")), resources

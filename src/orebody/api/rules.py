@@ -17,6 +17,7 @@ from orebody.api.questions import (
     threshold,
     with_items,
 )
+from orebody.api.sources import baskets_from, check_splits, mining_job
 from orebody.data.baskets import Baskets, Vocabulary
 from orebody.data.errors import InputError, LimitError
 from orebody.data.labels import Items, codes_of
@@ -25,12 +26,12 @@ from orebody.itemsets import mining
 from orebody.itemsets.family import Family
 from orebody.itemsets.prefix_trees import node_sizes
 from orebody.itemsets.query import ANY_SIZE, Query, TooManyError
-from orebody.readers.baskets import read_baskets
 from orebody.results.itemsets import Itemsets
 from orebody.results.rules import Rules
 from orebody.rules.completion import generate_by_asking
 from orebody.rules.generation import RuleQuery, generate
 from orebody.rules.significance import Multiplicity
+from orebody.runtime.files import FilePath
 from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
 
@@ -50,6 +51,8 @@ def mine_rules(
     max_results: int | None = None,
     threads: int | None = None,
     memory: int | str | None = None,
+    scratch: FilePath | None = None,
+    executor: Any = None,
     device: str = "cpu",
     progress: bool | None = None,
 ) -> Rules:
@@ -68,7 +71,7 @@ def mine_rules(
         consequent: The only items that Y may hold.
         exclude: Items that no rule may hold.
         max_results: Raise `LimitError` if there are more rules than this.
-        threads, memory, device, progress: As for `mine_itemsets`.
+        threads, memory, scratch, executor, device, progress: As for `mine_itemsets`.
 
     >>> mine_rules([["tea", "milk"], ["tea", "milk"], ["tea"], ["jam"]], min_count=2)
     2 rules from 4 baskets
@@ -82,21 +85,18 @@ def mine_rules(
         check_threshold(min_support=min_support, min_count=min_count)
     query = rule_query(min_confidence, min_lift, max_consequent, max_results)
     shape = with_device(shape_of("all", "auto", 1, max_size, None, None), device)
-    resources = Resources(threads, memory, progress=progress)
-    source: Any = (
-        baskets if from_itemsets else read_baskets(baskets, threads=threads, progress=progress)
-    )
-    labels = source._family.labels if from_itemsets else source.items
-    query = with_sides(query, labels, antecedent, consequent)
-    least = threshold(min_support, min_count, source.n_baskets if from_itemsets else len(source))
+    resources = Resources(threads, memory, scratch=scratch, executor=executor, progress=progress)
     if from_itemsets:
-        itemsets = _among(
-            source, least if has_threshold else source.min_count, shape.max_size, exclude
-        )
-    else:
+        query = with_sides(query, baskets._family.labels, antecedent, consequent)
+        least = baskets.min_count
+        least = threshold(min_support, min_count, baskets.n_baskets) if has_threshold else least
+        return _rules_of(_among(baskets, least, shape.max_size, exclude), query, resources)
+    check_splits(shape, resources)
+    with baskets_from(baskets, resources) as source:
+        query = with_sides(query, source.items, antecedent, consequent)
+        least = threshold(min_support, min_count, len(source))
         wanted = with_items(replace(shape, min_count=least), source, None, exclude)
-        itemsets = _itemsets_for(source, wanted, query, resources)
-    return _rules_of(itemsets, query, resources)
+        return _rules_of(_itemsets_for(source, wanted, query, resources), query, resources)
 
 
 def rule_query(
@@ -150,12 +150,15 @@ def _itemsets_for(
         others = set(range(len(baskets.items))).difference(*sides)
         wanted = replace(wanted, exclude=tuple(others.union(wanted.exclude)))
     wanted = replace(wanted, one_of=min(sides, key=len, default=()))
-    with advising(baskets, wanted, resources, for_rules=True), Job(resources, "Mining") as job:
-        mined = mining.mine(baskets, wanted, job)
+    with (
+        advising(baskets, wanted, resources, for_rules=True),
+        mining_job(baskets, wanted, resources, "Mining") as arguments,
+    ):
+        mined = mining.mine(*arguments)
     family = Family(mined.tree, mined.codes, baskets.items, baskets, mined.complete)
     itemsets = Itemsets(family, "all", wanted.min_count, resources, mined.stats)
     if not len(itemsets):
-        itemsets.notes = (why_no_itemsets(baskets, wanted),)
+        itemsets.notes = (why_no_itemsets(baskets, wanted, resources),)
     return itemsets
 
 
@@ -181,7 +184,8 @@ def _rules_of(itemsets: Itemsets, query: RuleQuery, resources: Resources) -> Rul
         ) from None
     stats = itemsets.stats | {"itemsets": len(itemsets)}
     tests = Multiplicity(None if family.baskets is None else len(family.labels))
-    rules = Rules(Family(tree, family.codes, family.labels), arrays, resources, stats, tests=tests)
+    family = Family(tree, family.codes, family.labels)
+    rules = Rules(family, arrays, resources.here(), stats, tests=tests)
     rules.reading = itemsets.reading
     if not len(rules):
         rules.notes = noted(_why_no_rules(itemsets))

@@ -12,7 +12,7 @@ import orebody
 from orebody.cli.devices import DeviceOptions
 from orebody.cli.file_options import BasketOptions, FileArgument, FileOptions, TableOptions
 from orebody.cli.options import Options, output_option, with_groups
-from orebody.cli.resources import ResourceOptions
+from orebody.cli.resources import ClusterOptions
 from orebody.cli.terminal import say
 from orebody.data.errors import InputError, check_choice
 from orebody.data.text import counted
@@ -149,24 +149,25 @@ def itemsets(
     layout: BasketOptions,
     table: TableOptions,
     reading: FileOptions,
-    resources: ResourceOptions,
+    resources: ClusterOptions,
     device: DeviceOptions,
     count: Annotated[bool, Option("--count", help="Only say how many there are.")] = False,
 ) -> None:
     """Find the sets of items that are often in a basket together."""
     from orebody.api.questions import check_threshold
 
-    options = wanted.keywords() | resources.keywords() | device.keywords()
+    options = wanted.keywords() | device.keywords()
     check_threshold(**{name: options.get(name) for name in ("min_support", "min_count", "top")})
     if count and showing.output:
         raise InputError("--count gives one number, so there is nothing for -o to write.")
     showing.check(file)
-    baskets = _read(file, resources, layout, table, reading)
-    if count:
-        # Python refuses to print an int of more than 4,300 digits.
-        print(Decimal(orebody.count_itemsets(baskets, **options)))
+    find = orebody.count_itemsets if count else orebody.mine_itemsets
+    with resources.opened() as running:
+        found = find(_read(file, running, layout, table, reading), **options, **running)
+    if isinstance(found, int):
+        print(Decimal(found))  # Python refuses to print an int of more than 4,300 digits.
     else:
-        show(orebody.mine_itemsets(baskets, **options), showing)
+        show(found, showing)
 
 
 @with_groups
@@ -177,7 +178,7 @@ def rules(
     layout: BasketOptions,
     table: TableOptions,
     reading: FileOptions,
-    resources: ResourceOptions,
+    resources: ClusterOptions,
     device: DeviceOptions,
     significant: Annotated[
         bool, Option("--significant", help="Keep only rules with an adjusted p of at most 5%.")
@@ -194,14 +195,15 @@ def rules(
     """
     from orebody.api.questions import check_threshold
 
-    options = wanted.keywords() | resources.keywords() | device.keywords()
+    options = wanted.keywords() | device.keywords()
     thresholds = {name: options.get(name) for name in ("min_support", "min_count")}
     if has_threshold := bool(options.keys() & thresholds):
         check_threshold(**thresholds)
     showing.check(file)
     is_best = not has_threshold or options.keys() & {"top", "alpha"}
     find = orebody.best_rules if is_best else orebody.mine_rules
-    found = find(_read(file, resources, layout, table, reading), **options)
+    with resources.opened() as running:
+        found = find(_read(file, running, layout, table, reading), **options, **running)
     kept = found.without_redundant() if without_redundant else found
     kept = kept.significant() if significant else kept
     if len(kept) < len(found):
@@ -211,11 +213,9 @@ def rules(
         say(*found.notes)
 
 
-def _read(file: str, resources: ResourceOptions, *groups: Options) -> "Baskets":
+def _read(file: str, running: dict[str, Any], *groups: Options) -> "Baskets":
     options = {name: value for group in groups for name, value in group.keywords().items()}
-    baskets = orebody.read_baskets(
-        file, threads=resources.threads, progress=resources.progress, **options
-    )
+    baskets = orebody.read_baskets(file, **running, **options)
     say(*baskets.reading.describe())
     return baskets
 

@@ -23,6 +23,11 @@ class Rows(NamedTuple):
     def n_entries(self) -> int:
         return int(self.starts[-1] - self.starts[0])
 
+    def run(self, start: int, stop: int) -> "Rows":
+        """Consecutive rows, which start at 0 and use all their codes."""
+        starts = self.starts[start : stop + 1]
+        return Rows(starts - starts[0], self.codes[starts[0] : starts[-1]])
+
 
 def stacked(parts: Sequence[Rows]) -> Rows:
     """The rows of several parts, one after another. Each starts at 0 and uses all its codes."""

@@ -58,8 +58,8 @@ def store_rows(rows: Rows, n_codes: int, file: ArrayWriter) -> StoredRows:
     """Write rows whose codes are below `n_codes`."""
     lengths, codes = np.diff(rows.starts), rows.codes[rows.starts[0] : rows.starts[-1]]
     return StoredRows(
-        file.write(lengths.astype(np.min_scalar_type(lengths.max(initial=0)))),
-        file.write(codes.astype(np.min_scalar_type(n_codes))),
+        file.write(lengths.astype(np.min_scalar_type(lengths.max(initial=0))), checked=True),
+        file.write(codes.astype(np.min_scalar_type(n_codes)), checked=True),
     )
 
 

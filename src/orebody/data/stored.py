@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from isal.isal_zlib import crc32
 from numpy.typing import NDArray
 
 from orebody.data.errors import ScratchError
@@ -20,10 +21,12 @@ class StoredArray(NamedTuple):
     offset: int
     dtype: np.dtype[Any]
     length: int
+    checksum: int | None = None
 
     def part(self, start: int, stop: int) -> "StoredArray":
         """The elements from `start` up to `stop`."""
-        return self._replace(offset=self.offset + start * self.dtype.itemsize, length=stop - start)
+        offset = self.offset + start * self.dtype.itemsize
+        return StoredArray(self.path, offset, self.dtype, stop - start)
 
     def read(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
         """The elements, in the start of `out` if that is given."""
@@ -32,6 +35,8 @@ class StoredArray(NamedTuple):
             file.seek(self.offset)
             if file.readinto(array.view(np.uint8).data) < array.nbytes:
                 raise OSError("it has been cut short")
+            if self.checksum is not None and crc32(array) != self.checksum:
+                raise OSError("it has been changed")
         return array
 
 
@@ -53,12 +58,14 @@ class ArrayWriter:
         with scratch_errors("write", self.path):
             self._file.close()
 
-    def write(self, array: NDArray[Any]) -> StoredArray:
-        """Add a one-dimensional array, straight after the last."""
+    def write(self, array: NDArray[Any], *, checked: bool = False) -> StoredArray:
+        """Add a one-dimensional array, straight after the last, and keep a checksum if asked."""
+        array = np.ascontiguousarray(array)
         with scratch_errors("write", self.path):
-            self._file.write(np.ascontiguousarray(array).view(np.uint8).data)
+            self._file.write(array.view(np.uint8).data)
         self._size += array.nbytes
-        return StoredArray(self.path, self._size - array.nbytes, array.dtype, len(array))
+        checksum = crc32(array) if checked else None
+        return StoredArray(self.path, self._size - array.nbytes, array.dtype, len(array), checksum)
 
 
 def discard(*arrays: StoredArray) -> None:

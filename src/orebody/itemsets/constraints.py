@@ -12,23 +12,22 @@ import numpy as np
 from orebody.data.arrays import Ints
 from orebody.data.baskets import Baskets
 from orebody.data.prefix_tree import UNLISTED, PrefixTree
-from orebody.data.rows import Rows
-from orebody.itemsets.counting import count_tree
+from orebody.itemsets.passes import Survey, census_of, count_tree
 from orebody.itemsets.prefix_trees import spell, tree_of_sets, without
-from orebody.itemsets.query import ANY_SIZE, Query
-from orebody.itemsets.ranking import Census, Ranking, rank_items, ranking_of, take_census
+from orebody.itemsets.query import Query, after_prefix
+from orebody.itemsets.ranking import Census, Ranking, rank_items, ranking_of
 from orebody.runtime.job import Job
 
 
 class Narrowed(NamedTuple):
     """A query without its required and excluded items, and the rows and items that it is about."""
 
-    census: Census
+    census: Census | Survey
     ranking: Ranking
     query: Query
     required: tuple[int, ...]
     lists_required: bool  # whether the required items alone are one of the itemsets
-    whole: Census
+    whole: Census | Survey
 
     @property
     def has_search(self) -> bool:
@@ -41,39 +40,24 @@ class Narrowed(NamedTuple):
 def narrow(baskets: Baskets, query: Query, job: Job) -> Narrowed:
     """Count and rank the items that may join the required ones."""
     job.begin("Counting items")
-    census = whole = take_census(baskets.rows, len(baskets.items), job)
+    census = whole = census_of(baskets.rows, len(baskets.items), job)
     if query.require:
-        census = take_census(rows_holding(baskets.rows, query.require), len(baskets.items), job)
+        census = census_of(baskets.rows, len(baskets.items), job, query.require)
     counts = census.counts.copy()
     counts[[*query.require, *query.exclude]] = 0
     ranking = rank_items(counts, query.min_count)
     if query.one_of:
         last = np.isin(ranking.codes, query.one_of)
         ranking = ranking_of(np.concatenate([ranking.codes[~last], ranking.codes[last]]), counts)
-    n_required, n_rows = len(query.require), census.rows.n_rows
+    n_required, n_rows = len(query.require), census.n_baskets
     lists_required = (
         query.min_size <= n_required <= query.max_size
         and n_rows >= query.min_count
         and not (query.kind == "closed" and n_rows in ranking.counts)
         and not (query.kind == "maximal" and ranking.n_items)
     )
-    rest = replace(
-        query,
-        min_size=max(query.min_size - n_required, 1),
-        max_size=query.max_size - n_required * (query.max_size != ANY_SIZE),
-        require=(),
-        exclude=(),
-    )
+    rest = replace(after_prefix(query, n_required), require=(), exclude=())
     return Narrowed(census, ranking, rest, query.require, lists_required, whole)
-
-
-def rows_holding(rows: Rows, codes: tuple[int, ...]) -> Rows:
-    """The rows that hold all of some distinct items."""
-    places = np.flatnonzero(np.isin(rows.codes, codes, kind="table"))
-    owners = np.searchsorted(rows.starts, places, side="right") - 1
-    chosen, sizes = np.bincount(owners, minlength=rows.n_rows) == len(codes), np.diff(rows.starts)
-    entries = rows.codes[rows.starts[0] : rows.starts[-1]][np.repeat(chosen, sizes)]
-    return Rows(np.concatenate([[0], np.cumsum(sizes[chosen])]), entries)
 
 
 def widen(
@@ -86,7 +70,7 @@ def widen(
     codes = np.concatenate([ranking.codes, np.array(narrowed.required, np.int32)])
     chain = np.arange(n_required, dtype=np.int32)
     counts = np.full(n_required + 1, UNLISTED, np.int32)
-    counts[0], counts[-1] = narrowed.whole.rows.n_rows, tree.counts[0] * narrowed.lists_required
+    counts[0], counts[-1] = narrowed.whole.n_baskets, tree.counts[0] * narrowed.lists_required
     tree = PrefixTree(
         np.concatenate([chain[:1], chain, tree.parents[1:] + n_required]),
         np.concatenate([chain[:1], len(codes) - 1 - chain, tree.items[1:]]),

@@ -13,7 +13,7 @@ from numba import int64
 from orebody.data.arrays import Ints, Longs
 from orebody.data.prefix_tree import PrefixTree
 from orebody.itemsets.occurrences import Occurrences, occurrences_of, power_of, read_span
-from orebody.itemsets.ranking import Census, Ranking, ranking_of
+from orebody.itemsets.ranking import Census, ranking_of
 from orebody.itemsets.shard import shard_of
 from orebody.itemsets.trie import Trie, trie_of
 from orebody.runtime.flag import advance, should_stop
@@ -56,16 +56,26 @@ class _Tile(NamedTuple):
     covers: Pointer  # one for each size, from 1
 
 
-def count_tree(census: Census, ranking: Ranking, tree: PrefixTree, job: Job) -> Ints:
-    """The number of rows that hold each node of an ordered tree."""
-    counts = np.full(tree.n_nodes, census.rows.n_rows, np.int32)
+class Wanted(NamedTuple):
+    """Itemsets to count, whose item j is `codes[j]` in the baskets."""
+
+    trie: Trie
+    codes: Ints
+
+
+def wanted_in(tree: PrefixTree, codes: Ints, job: Job) -> tuple[Wanted, Ints]:
+    """An ordered tree's nodes but the empty set, and where each is among the wanted."""
     trie, places = job.run(lambda: trie_of(tree), steps=tree.n_nodes)
-    used = np.zeros(ranking.n_items, np.bool_)
+    used = np.zeros(len(codes), np.bool_)
     used[trie.items] = True
     trie = trie._replace(items=(np.cumsum(used, dtype=np.int32) - np.int32(1))[trie.items])
-    shard = shard_of(census, ranking_of(ranking.codes[used], census.counts), job)
-    counts[1:] = count_trie(occurrences_of(shard, job), trie, job)[places]
-    return counts
+    return Wanted(trie, codes[used]), places
+
+
+def count_wanted(census: Census, wanted: Wanted, job: Job) -> Ints:
+    """The number of rows that hold each."""
+    shard = shard_of(census, ranking_of(wanted.codes, census.counts), job)
+    return count_trie(occurrences_of(shard, job), wanted.trie, job)
 
 
 def count_trie(occurrences: Occurrences, trie: Trie, job: Job) -> Ints:

@@ -11,10 +11,10 @@ from orebody.data.baskets import Baskets, Vocabulary
 from orebody.data.errors import InputError
 from orebody.data.labels import Items, UnknownItemError, codes_of
 from orebody.data.prefix_tree import UNLISTED, PrefixTree
-from orebody.itemsets.counting import count_tree
 from orebody.itemsets.lattice import Children, children_of
+from orebody.itemsets.passes import census_of, count_tree
 from orebody.itemsets.prefix_trees import canonical_order, spell
-from orebody.itemsets.ranking import ranking_of, take_census
+from orebody.itemsets.ranking import ranking_of
 from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
 
@@ -59,7 +59,7 @@ class Family:
         """The counts of all nodes of another ordered tree, whose ranks stand for `codes`."""
         codes = self.codes if codes is None else codes
         if self.baskets is not None:
-            census = take_census(self.baskets.rows, len(self.labels), job)
+            census = census_of(self.baskets.rows, len(self.labels), job)
             return count_tree(census, ranking_of(codes, census.counts), tree, job)
         if not self.every_closed:
             raise InputError(ASK_FOR_BASKETS)

@@ -7,15 +7,19 @@ from typing import Any, NamedTuple
 
 from orebody.data.arrays import Ints
 from orebody.data.baskets import Baskets
+from orebody.data.errors import LimitError
 from orebody.data.prefix_tree import UNLISTED, PrefixTree
+from orebody.data.shards import Shards
 from orebody.itemsets.constraints import Narrowed, narrow, widen
 from orebody.itemsets.eclat.driver import eclat
-from orebody.itemsets.lattice import of_kind
-from orebody.itemsets.prefix_trees import empty_tree, n_listed, node_sizes, only
-from orebody.itemsets.query import ANY_SIZE, Query, check_results
+from orebody.itemsets.passes import ENTRY_BYTES, Survey
+from orebody.itemsets.prefix_trees import empty_tree, n_listed, only
+from orebody.itemsets.query import Query, check_results
 from orebody.itemsets.ranking import Census, Ranking
+from orebody.itemsets.selection import after_engine, for_classic, for_engine, select
 from orebody.itemsets.top import most_frequent, search_top
 from orebody.runtime.job import Job
+from orebody.runtime.memory import format_size
 
 Stats = dict[str, Any]
 Algorithm = Callable[[Census, Ranking, Query, Job], tuple[PrefixTree, Stats]]
@@ -43,86 +47,86 @@ class Mined(NamedTuple):
 
 def mine(baskets: Baskets, query: Query, job: Job) -> Mined:
     """The itemsets that a query asks for."""
-    if query.top and _is_roundabout(query):
+    if query.top and _is_roundabout(baskets, query):
         return _mine_top_by_steps(baskets, query, job)
-    narrowed = narrow(baskets, query, job)
-    rest = narrowed.query
-    ranking, min_count = narrowed.ranking, rest.min_count
+    narrowed = _narrowed(baskets, query, job)
+    census, ranking, rest = narrowed[:3]
+    min_count = rest.min_count
     stats: Stats = {}
     if not narrowed.has_search:
-        tree = empty_tree(narrowed.census.rows.n_rows)
+        tree = empty_tree(census.n_baskets)
+    elif isinstance(census, Survey):
+        from orebody.itemsets.stored.search import mine_shards
+
+        tree, stats = mine_shards(census, ranking, rest, job)
     elif query.top:
-        ranking, search = search_top(narrowed.census, ranking, rest, job)
+        ranking, search = search_top(census, ranking, rest, job)
         tree, min_count, stats = search.tree(), search.min_count, {"nodes": search.n_nodes}
     elif query.algorithm in ENGINES:
-        tree, stats = _with_engine(narrowed, job)
+        search = eclat(census, ranking, for_engine(rest), job)
+        tree, stats = search.tree(), {"nodes": search.n_nodes}
+        del search
+        tree = after_engine(tree, rest, job)
     else:
-        tree, stats = _with_classic(narrowed, job)
+        algorithm: Algorithm = query.miner or _classic(query.algorithm)
+        tree, stats = algorithm(census, ranking, for_classic(rest), job)
+        tree = select(tree, rest, job)
     tree, codes = widen(tree, ranking, narrowed, job)
     complete = query.kind == "all" and query.min_size == 1 and not (query.require or query.one_of)
     if not complete:
         tree = only(tree, tree.counts != UNLISTED)
     check_results(n_listed(tree), query.max_results)
-    algorithm = "eclat" if query.algorithm in ENGINES else query.algorithm
-    common = {"algorithm": algorithm, "min_count": min_count, "frequent_items": ranking.n_items}
+    name = "eclat" if query.algorithm in ENGINES else query.algorithm
+    common = {"algorithm": name, "min_count": min_count, "frequent_items": ranking.n_items}
     return Mined(tree, codes, complete, min_count, common | stats)
 
 
 def count(baskets: Baskets, query: Query, job: Job) -> int:
     """The number of itemsets that a query asks for. The engine stores none where it can."""
-    if _is_roundabout(query):
+    if _is_roundabout(baskets, query):
         return n_listed(mine(baskets, query, job).tree)
     if query.top:
         query = replace(query, top=0, min_count=top_count(baskets, query, job))
-    narrowed = narrow(baskets, query, job)
-    n_itemsets, rest = int(narrowed.lists_required), narrowed.query
-    if narrowed.has_search:
-        n_itemsets += eclat(narrowed.census, narrowed.ranking, rest, job, keep=False).n_itemsets
+    narrowed = _narrowed(baskets, query, job)
+    census, ranking, rest = narrowed[:3]
+    n_itemsets = int(narrowed.lists_required)
+    if narrowed.has_search and isinstance(census, Survey):
+        from orebody.itemsets.stored.search import count_in_shards
+
+        n_itemsets += count_in_shards(census, ranking, rest, job)
+    elif narrowed.has_search and isinstance(census, Census):
+        n_itemsets += eclat(census, ranking, rest, job, keep=False).n_itemsets
     check_results(n_itemsets, query.max_results)
     return n_itemsets
 
 
-def _is_roundabout(query: Query) -> bool:
+def splits(query: Query) -> bool:
+    """Whether a query's algorithm works on shards, and so past memory and on a cluster."""
+    return not query.miner and query.algorithm in (*ENGINES, "partition")
+
+
+def _is_roundabout(baskets: Baskets, query: Query) -> bool:
     """Whether one search by the engine does not answer a query."""
-    with_required = query.top > 0 and len(query.require) > 0
-    return query.algorithm not in ENGINES or query.kind == "generators" or with_required
+    by_steps = query.top > 0 and (len(query.require) > 0 or isinstance(baskets.rows, Shards))
+    return query.algorithm not in ENGINES or query.kind == "generators" or by_steps
 
 
 def top_count(baskets: Baskets, query: Query, job: Job) -> int:
     """The highest count that `top` itemsets reach, or `min_count` if there are fewer.
 
-    The required items alone are not counted, and some that are not generators may be.
+    The required items alone are not counted, and some that are not generators may be. For shards
+    it is a guess from a sample.
     """
     narrowed = narrow(baskets, query, job)
-    if narrowed.has_search:
+    if narrowed.has_search and isinstance(narrowed.census, Survey):
+        from orebody.itemsets.stored.top import guess_top
+
+        return guess_top(narrowed, job).min_count
+    if narrowed.has_search and isinstance(narrowed.census, Census):
         search = search_top(narrowed.census, narrowed.ranking, narrowed.query, job, keep=False)[1]
         if search.n_itemsets >= query.top:
             return search.min_count
     return query.min_count
-
-
-def _with_engine(narrowed: Narrowed, job: Job) -> tuple[PrefixTree, Stats]:
-    query = narrowed.query
-    if query.kind == "generators":
-        query = replace(query, min_size=1, max_results=None)
-    search = eclat(narrowed.census, narrowed.ranking, query, job)
-    tree, stats = search.tree(), {"nodes": search.n_nodes}
-    del search
-    return _select(tree, narrowed.query, job) if query.kind == "generators" else tree, stats
-
-
-def _with_classic(narrowed: Narrowed, job: Job) -> tuple[PrefixTree, Stats]:
-    query = narrowed.query
-    algorithm: Algorithm = query.miner or _classic(query.algorithm)
-    lists_all = query.kind == "all" and query.min_size == 1
-    looks_above = query.kind in ("closed", "maximal")
-    everything = Query(
-        query.min_count,
-        max_size=min(query.max_size + looks_above, ANY_SIZE),
-        max_results=query.max_results if lists_all else None,
-    )
-    tree, stats = algorithm(narrowed.census, narrowed.ranking, everything, job)
-    return tree if lists_all else _select(tree, query, job), stats
 
 
 def _classic(name: str) -> Any:
@@ -130,27 +134,43 @@ def _classic(name: str) -> Any:
     return getattr(import_module(f"orebody.itemsets.{module}"), function)
 
 
-def _select(tree: PrefixTree, query: Query, job: Job) -> PrefixTree:
-    """Keep the nodes of the wanted kind and sizes."""
-    sizes = node_sizes(tree)
-    wanted = (sizes >= query.min_size) & (sizes <= query.max_size)
-    if query.kind != "all":
-        job.begin(f"Finding the {query.kind}")
-        wanted &= of_kind(tree, query.kind, job)
-    return only(tree, wanted)
-
-
 def _mine_top_by_steps(baskets: Baskets, query: Query, job: Job) -> Mined:
     """Let the engine propose a threshold, and lower it until `top` itemsets reach it."""
-    n_proposed = query.top * (2 if query.kind == "generators" else 1)
-    while True:
-        min_count = top_count(baskets, replace(query, top=n_proposed), job)
+
+    def attempt(min_count: int) -> Mined | None:
         mined = mine(baskets, replace(query, top=0, min_count=min_count, max_results=None), job)
-        if n_listed(mined.tree) >= query.top or min_count == query.min_count:
-            break
-        n_proposed *= 4
-    tree, min_count = most_frequent(mined.tree, query.top, min_count)
+        return mined if n_listed(mined.tree) >= query.top or min_count == query.min_count else None
+
+    n_proposed = query.top * (2 if query.kind == "generators" else 1)
+    if isinstance(baskets.rows, Shards):
+        from orebody.itemsets.stored.top import descend
+
+        mined = descend(narrow(baskets, replace(query, top=n_proposed), job), query, attempt, job)
+    else:
+        while not (found := attempt(top_count(baskets, replace(query, top=n_proposed), job))):
+            n_proposed *= 4
+        mined = found
+    tree, min_count = most_frequent(mined.tree, query.top, mined.min_count)
     check_results(n_listed(tree), query.max_results)
     return mined._replace(
         tree=tree, min_count=min_count, stats=mined.stats | {"min_count": min_count}
     )
+
+
+def _narrowed(baskets: Baskets, query: Query, job: Job) -> Narrowed:
+    """`narrow`, with shards loaded if they fit once their infrequent items are left out."""
+    narrowed = narrow(baskets, query, job)
+    if not isinstance(survey := narrowed.census, Survey) or not narrowed.has_search:
+        return narrowed
+    n_bytes = ENTRY_BYTES * survey.size(narrowed.ranking)
+    if n_bytes <= job.resources.memory and not job.resources.executor:
+        from orebody.itemsets.stored.parts import sample
+
+        return narrowed._replace(census=sample(survey, narrowed.ranking, 1, job))
+    if not splits(query):
+        raise LimitError(
+            f"{'This device' if query.miner else 'This algorithm'} needs the "
+            f"baskets in memory, in about {format_size(n_bytes)}. Raise `memory=` or the "
+            "threshold, or take the default, which works past memory."
+        )
+    return narrowed

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from orebody.data.errors import LimitError
@@ -35,6 +35,12 @@ class Query:
 
 class TooManyError(LimitError):
     """A result passed a limit. The front door adds advice that would work."""
+
+
+def after_prefix(query: Query, n_items: int) -> Query:
+    """The query for what may be added to a prefix of so many items."""
+    max_size = query.max_size - n_items * (query.max_size != ANY_SIZE)
+    return replace(query, min_size=max(query.min_size - n_items, 1), max_size=max_size)
 
 
 def least_count(support: float, n_baskets: int) -> int:

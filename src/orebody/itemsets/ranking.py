@@ -30,6 +30,17 @@ class Census(NamedTuple):
     slice_counts: Longs  # [slice, code]
     counts: Longs
     longest: int
+    weights: Ints | None = None  # the baskets that each row stands for; only `counts` heeds them
+
+    @property
+    def n_baskets(self) -> int:
+        return self.rows.n_rows if self.weights is None else int(self.weights.sum())
+
+    def weights_of(self, start: int, stop: int) -> Ints:
+        """A new array of some rows' weights."""
+        if self.weights is None:
+            return np.ones(stop - start, np.int32)
+        return self.weights[start:stop].copy()
 
     @property
     def slices(self) -> list[tuple[int, int]]:
@@ -48,7 +59,7 @@ class Ranking(NamedTuple):
         return len(self.codes)
 
 
-def take_census(rows: Rows, n_codes: int, job: Job) -> Census:
+def take_census(rows: Rows, n_codes: int, job: Job, weights: Ints | None = None) -> Census:
     """Count every item, and refuse rows that are not distinct codes below `n_codes`."""
     for array, dtype in ((rows.starts, np.int64), (rows.codes, np.int32)):
         if array.dtype != dtype or array.ndim != 1 or not array.flags.c_contiguous:
@@ -68,7 +79,19 @@ def take_census(rows: Rows, n_codes: int, job: Job) -> Census:
         raise InputError("These baskets are malformed: each must hold distinct codes of its items.")
     if max(longest) > MOST_BASKET_ITEMS:
         raise LimitError(f"A basket may hold at most {MOST_BASKET_ITEMS:,} items.")
-    return Census(rows, bounds, counts, counts.sum(axis=0), max(longest))
+    totals = counts.sum(axis=0)
+    if weights is not None:
+        _add_weights(rows, weights, totals)
+    return Census(rows, bounds, counts, totals, max(longest), weights)
+
+
+@kernel
+def _add_weights(rows: Rows, weights: Ints, counts: Longs) -> None:
+    """Each row has been counted once already."""
+    for row in range(len(weights)):
+        if weights[row] > 1:
+            for j in range(rows.starts[row], rows.starts[row + 1]):
+                first(counts)[first(rows.codes)[j]] += weights[row] - 1
 
 
 @kernel

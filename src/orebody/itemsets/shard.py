@@ -36,6 +36,10 @@ class Shard(NamedTuple):
         return len(self.weights)
 
     @property
+    def rows(self) -> Rows:
+        return Rows(self.starts, self.items)
+
+    @property
     def n_baskets(self) -> int:
         return int(self.weights.sum())
 
@@ -62,7 +66,7 @@ def shard_of(census: Census, ranking: Ranking, job: Job) -> Shard:
         start, stop = census.slices[j]
         piece = Rows(rows.starts[start : stop + 1], rows.codes)
         n_entries = int(census.slice_counts[j, ranking.codes].sum())
-        weights = np.ones(stop - start, np.int32)
+        weights = census.weights_of(start, stop)
         return _merged(piece, weights, ranking.ranks, keys, blank(piece, n_entries, n_items), job)
 
     slices = job.map(merged_slice, range(len(census.slices)), steps=len(rows.codes))
@@ -70,7 +74,7 @@ def shard_of(census: Census, ranking: Ranking, job: Job) -> Shard:
     if len(slices) == 1 or 2 * shard.n_rows > rows.n_rows:
         return shard
     # Rows repeat, so the slices will have many in common.
-    rows, ranks = Rows(shard.starts, shard.items), np.arange(n_items, dtype=np.int32)
+    rows, ranks = shard.rows, np.arange(n_items, dtype=np.int32)
     target = blank(rows, len(shard.items), n_items)
     return job.run(
         lambda: _merged(rows, shard.weights, ranks, keys[ranking.codes], target, job),
@@ -94,7 +98,7 @@ def _joined(shards: list[Shard]) -> Shard:
     """The rows of several shards in one."""
     if len(shards) == 1:
         return shards[0]
-    rows = stacked([Rows(shard.starts, shard.items) for shard in shards])
+    rows = stacked([shard.rows for shard in shards])
     return Shard(*rows, np.concatenate([shard.weights for shard in shards]), shards[0].n_items)
 
 

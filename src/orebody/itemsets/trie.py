@@ -67,21 +67,23 @@ def _find_parents(trie: Trie, path: Ints, parents: Ints) -> None:
         first(parents)[node], first(path)[size] = first(path)[size - 1], node
 
 
-def union(one: Trie, other: Trie) -> Trie:
-    """The itemsets that are in either trie."""
+def union(one: Trie, other: Trie) -> tuple[Trie, Ints, Ints]:
+    """The itemsets that are in either trie, and where those of each are among them."""
     merged = blank_trie(one.n_nodes + other.n_nodes)
-    n_nodes = _merge(one, other, merged)
-    return Trie(merged.sizes[:n_nodes], merged.items[:n_nodes])
+    places = np.empty(one.n_nodes + 1, np.int32), np.empty(other.n_nodes + 1, np.int32)
+    n_nodes = _merge(one, other, merged, *places)
+    return Trie(merged.sizes[:n_nodes], merged.items[:n_nodes]), places[0][:-1], places[1][:-1]
 
 
 @kernel
-def _merge(one: Trie, other: Trie, merged: Trie) -> int:
+def _merge(one: Trie, other: Trie, merged: Trie, places: Ints, other_places: Ints) -> int:
     """Both next nodes hang from the path written last, so the deeper one comes first."""
     i = j = n_nodes = 0
     while i < len(one.sizes) or j < len(other.sizes):
         mine, theirs = _turn(one, i), _turn(other, j)
         turn = min(mine, theirs)
         first(merged.sizes)[n_nodes], first(merged.items)[n_nodes] = -(turn >> 32), turn
+        first(places)[i] = first(other_places)[j] = n_nodes
         i, j, n_nodes = i + (mine == turn), j + (theirs == turn), n_nodes + 1
     return n_nodes
 

@@ -12,17 +12,17 @@ import numpy as np
 from orebody.data.arrays import Ints
 from orebody.data.baskets import Baskets, Label
 from orebody.data.errors import LimitError, import_extra
-from orebody.data.rows import Rows
+from orebody.data.rows import Rows, stacked
 from orebody.data.table import Column
 from orebody.data.text import counted, printable
 from orebody.data.widths import wrapped
 from orebody.export.labels import set_member
 from orebody.itemsets.prefix_trees import spell
-from orebody.itemsets.query import TooManyError
+from orebody.itemsets.query import TooManyError, check_room
 from orebody.itemsets.ranking import take_census
 from orebody.readers.baskets import read_baskets
 from orebody.rules.evaluation import absent_items, look_alikes, ranks_by_text, ranks_of
-from orebody.rules.recommendation import offers_of, suggest
+from orebody.rules.recommendation import SUGGESTION_BYTES, offers_of, suggest
 from orebody.runtime.files import FilePath
 from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
@@ -70,7 +70,7 @@ class Recommender:
             source = [source]
         if _is_one_basket(source):
             return self._recommend(read_baskets([list(source)]), most, resources)[0]
-        baskets = read_baskets(source, like=self._labels_used)
+        baskets = read_baskets(source, like=self._labels_used, **resources.keywords())
         found = self._recommend(baskets, most, resources)
         may_be_misread = baskets.reading.layout == "table" or not len(found._offers.codes)
         if may_be_misread and (absent := absent_items(self._labels_used, baskets)):
@@ -83,11 +83,15 @@ class Recommender:
         ranks = ranks_of(baskets.items, self._ranks)
         try:
             with Job(resources, "Recommending", len(baskets)) as job:
-                take_census(baskets.rows, len(ranks), job)  # It refuses malformed rows.
-                offers = suggest(self._offers, baskets.rows, ranks, most, job)
+                parts = []
+                for rows in baskets._batches():
+                    take_census(rows, len(ranks), job)  # It refuses malformed rows.
+                    parts.append(suggest(self._offers, rows, ranks, most, job))
+                    n_found = sum(part.n_entries for part in parts)
+                    check_room(n_found, resources, SUGGESTION_BYTES, "suggestions")
         except TooManyError as error:
             raise LimitError(f"{error} Ask for fewer for each basket.") from None
-        return Recommendations(self, offers, baskets)
+        return Recommendations(self, parts[0] if len(parts) == 1 else stacked(parts), baskets)
 
     def records(self, offers: Ints) -> list[Recommendation]:
         distinct, places = np.unique(offers, return_inverse=True)

@@ -159,7 +159,7 @@ class Rules(Patterns[Rule]):
         from orebody.rules.evaluation import absent_items, look_alikes, recount
 
         family, used = self._family, self.labels
-        source = read_baskets(baskets, like=used)
+        source = read_baskets(baskets, like=used, **self._resources.keywords())
         with Job(self._resources, "Counting rules") as job:
             tree, arrays = recount(family, self._shown_arrays(), source, job)
         notes = ["These rules were found in other baskets, and are counted here in new ones."]

@@ -10,10 +10,10 @@ from orebody.data.baskets import Baskets, Label
 from orebody.data.prefix_tree import PrefixTree
 from orebody.data.reading import listed
 from orebody.data.rows import Rows, stacked
-from orebody.itemsets.counting import count_tree
 from orebody.itemsets.family import Family
+from orebody.itemsets.passes import census_of, count_tree
 from orebody.itemsets.prefix_trees import spell, tree_of_sets
-from orebody.itemsets.ranking import ranking_of, take_census
+from orebody.itemsets.ranking import ranking_of
 from orebody.rules.generation import RuleArrays
 from orebody.runtime.job import Job
 
@@ -65,7 +65,7 @@ def recount(
         return tree_of_sets(stacked([spell(family.tree, sides), _unions(left, right)]))
 
     tree, nodes = job.run(grow, steps=10 * len(rules.counts))
-    census = take_census(baskets.rows, len(ranks) + n_ranks, job)
+    census = census_of(baskets.rows, len(ranks) + n_ranks, job)
     job.begin("Counting rules", tree.n_nodes)
     tree.counts[:] = count_tree(census, ranking_of(codes, census.counts), tree, job)
     (antecedents, consequents), wholes = nodes[places], nodes[len(sides) :]

@@ -23,7 +23,7 @@ from orebody.runtime.kernel import kernel, step
 from orebody.runtime.unsafe import Pointer, at, first
 
 _STEPS_AN_ITEM = 50
-_BYTES_A_SUGGESTION = 16
+SUGGESTION_BYTES = 16
 
 
 class Offers(NamedTuple):
@@ -78,7 +78,7 @@ def suggest(offers: Offers, baskets: Rows, ranks: Ints, most: int, job: Job) -> 
         out = Rows(np.zeros(stop - start + 1, np.int64), np.empty((stop - start) * most, np.int32))
         _suggest(offers, piece, ranks, most, scratch, out, job.flag)
         n_found.append(int(out.starts[-1]))
-        check_room(sum(n_found), job.resources, _BYTES_A_SUGGESTION, "suggestions")
+        check_room(sum(n_found), job.resources, SUGGESTION_BYTES, "suggestions")
         return Rows(out.starts, out.codes[: out.starts[-1]].copy())
 
     steps = _STEPS_AN_ITEM * len(baskets.codes) + 4 * most * baskets.n_rows

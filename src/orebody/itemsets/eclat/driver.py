@@ -12,8 +12,9 @@ from orebody.itemsets.eclat.root import Root, build_root
 from orebody.itemsets.eclat.search import OutOfRoomError
 from orebody.itemsets.eclat.tape import build_tree, drop_infrequent
 from orebody.itemsets.eclat.worker import RECORD_BYTES, Room, Tasks, Worker
+from orebody.itemsets.prefix_trees import empty_tree
 from orebody.itemsets.query import Query, TooManyError, check_results, check_room
-from orebody.itemsets.ranking import Census, Ranking
+from orebody.itemsets.ranking import MOST_BASKETS, Census, Ranking, ranking_of
 from orebody.runtime.job import Job
 from orebody.runtime.memory import format_size
 
@@ -30,15 +31,38 @@ def eclat(
     Generators come out among a few other itemsets: those whose spare item is implied only by
     items later on their path. `lattice.of_kind` tells them apart.
     """
-    # Items of `one_of` rank last, so every itemset that holds one of them starts with one.
-    n_skipped = int(np.isin(ranking.codes, query.one_of, invert=True).sum()) if query.one_of else 0
-    return Traversal(
-        build_root(census, ranking, query, job), query, job, keep=keep, n_skipped=n_skipped
-    )
+    root = build_root(census, ranking, query, job)
+    return Traversal(root, query, job, keep=keep, classes=first_items(ranking, query))
+
+
+def first_items(ranking: Ranking, query: Query) -> range:
+    """Items of `one_of` rank last, so every itemset that holds one of them starts with one."""
+    n_others = int(np.isin(ranking.codes, query.one_of, invert=True).sum()) if query.one_of else 0
+    return range(n_others, ranking.n_items)
+
+
+def eclat_of_ranks(
+    census: Census, query: Query, job: Job, *, classes: range | None = None, keep: bool = True
+) -> tuple[PrefixTree, int]:
+    """Search some rows of a larger whole, whose codes are its ranks, from all items or `classes`.
+
+    Returns the itemsets, in those ranks, and their number.
+    """
+    ranks = np.flatnonzero(census.counts >= query.min_count).astype(np.int32)
+    ends = (0, len(census.counts)) if classes is None else (classes.start, classes.stop)
+    if not (own := range(*ranks.searchsorted(ends))):
+        return empty_tree(census.n_baskets), 0
+    root = build_root(census, ranking_of(ranks, census.counts), query, job)
+    if len(root.masks):  # Its table would take an item that is in all these rows for no generator.
+        root = root._replace(n_rows=MOST_BASKETS)
+    search = Traversal(root, query, job, keep=keep, classes=own)
+    tree = search.tree() if keep else empty_tree(census.n_baskets)
+    tree.counts[0], tree.items[1:] = census.n_baskets, ranks.take(tree.items[1:])
+    return tree, search.n_itemsets
 
 
 class Traversal:
-    """A finished depth-first search by workers of any kind, from each root item but the skipped."""
+    """A finished depth-first search by workers of any kind, from the root items of `classes`."""
 
     def __init__(
         self,
@@ -47,13 +71,15 @@ class Traversal:
         job: Job,
         *,
         keep: bool = True,
-        n_skipped: int = 0,
+        classes: range | None = None,
         new_worker: Callable[[Root, Query, Room, Longs], Worker] = Worker,
     ) -> None:
         self._root, self._query, self._job, self._keep = root, query, job, keep
         self._new_worker = new_worker
         self.workers: list[Worker] = []
-        items = np.arange(n_skipped, len(root.keys))
+        items = (
+            np.arange(len(root.keys)) if classes is None else np.arange(classes.start, classes.stop)
+        )
         # The commonest items have the least to search, so they go last, unless they can lift
         # the threshold for the others.
         items = items if query.top else items[::-1].copy()

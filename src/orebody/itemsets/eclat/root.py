@@ -68,11 +68,14 @@ def root_bitmaps(root: Root) -> Bitmaps:
 def build_root(census: Census, ranking: Ranking, query: Query, job: Job) -> Root:
     """Index the rows by their ranked items."""
     longest, witnesses = min(census.longest, ranking.n_items), KINDS.index(query.kind) >= CLOSED
-    root = Root(census.rows.n_rows, longest, ranking.counts << 32 | np.arange(ranking.n_items))
+    root = Root(census.n_baskets, longest, ranking.counts << 32 | np.arange(ranking.n_items))
     if ranking.n_items <= mask_rows.MOST_ITEMS:
         merged = _with_masks(root, census, ranking, job)
-        if len(merged.masks) * WELL_MERGED <= root.n_rows or _is_deep(root, query.min_count):
+        is_light = len(merged.masks) * WELL_MERGED <= root.n_rows or census.weights is not None
+        if is_light or _is_deep(root, query.min_count):
             return merged
+    elif census.weights is not None:
+        return _with_weighted_lists(root, shard_of(census, ranking, job), witnesses)
     elif (shard := _if_well_merged(census, ranking, job)) is not None:
         return _with_weighted_lists(root, shard, witnesses)
     return _with_bitmaps_and_lists(root, census, ranking, witnesses, job)
@@ -84,7 +87,7 @@ def _with_masks(root: Root, census: Census, ranking: Ranking, job: Job) -> Root:
 
     def merged_slice(bounds: tuple[int, int]) -> tuple[Longs, Ints]:
         start, stop = bounds
-        words, weights = np.empty(stop - start, np.int64), np.empty(stop - start, np.int32)
+        words, weights = np.empty(stop - start, np.int64), census.weights_of(start, stop)
         bits = min((stop - start).bit_length() + 1, ranking.n_items + 2, MOST_SLOT_BITS)
         slots = np.zeros(1 << bits, np.int32)
         n_merged = _fill_masks(census.rows, start, bit_of, words, weights, slots, bits, job.flag)
@@ -116,7 +119,7 @@ def _fill_masks(
         mask = 0
         for j in range(starts[row], starts[row + 1]):
             mask |= first(bit_of)[codes[j]]
-        filled.masks[row], filled.weights[row] = mask, 1
+        filled.masks[row] = mask
     return merge_rows(filled, filled, -1, first(slots), bits)
 
 

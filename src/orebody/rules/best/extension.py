@@ -5,6 +5,7 @@ from typing import NamedTuple
 from numba import int64
 
 from orebody.data.arrays import Longs
+from orebody.rules.best.answers import UNKNOWN, is_full
 from orebody.rules.best.index import Bitmaps, Index, count_with_and_without
 from orebody.rules.best.pairs import Graph
 from orebody.rules.best.soundness import (
@@ -48,7 +49,7 @@ def extend(
         for j in range(size - 1):
             items[j] = seed[X + j]
         for j in range(graph.partners.starts[y], graph.partners.starts[y + 1]):
-            if should_stop(flag):
+            if should_stop(flag) or is_full(counter.baskets.answers):
                 return
             added = items[size - 1] = int64(graph.partners.codes[j])
             if (
@@ -95,7 +96,7 @@ def _beats_other_subsets(
     counter: Counter, table: Table, items: Pointer, size: int, y: int, level: Level
 ) -> bool:
     """Compare a rule with the subsets that hold its last item. The seed has beaten the rest."""
-    subset = at(items, size)
+    subset, are_known = at(items, size), True
     subset[0] = items[size - 1]
     for chosen in range((1 << size - 1) - 2, -1, -1):
         n_items = 1
@@ -104,6 +105,8 @@ def _beats_other_subsets(
             n_items += chosen >> j & 1
         both, x = count_with_and_without(counter.baskets, counter.bitmaps, subset, n_items, y)
         within = Table(table.both, table.x, both, x)
-        if excess(within) <= 0 or (n_items == size - 1 and not is_significant(within, level)):
+        if both == UNKNOWN:
+            are_known = False  # Go on, so that one pass answers for all the subsets.
+        elif excess(within) <= 0 or (n_items == size - 1 and not is_significant(within, level)):
             return False
-    return True
+    return are_known

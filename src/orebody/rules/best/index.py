@@ -8,6 +8,7 @@ from numba import int64
 from orebody.data.arrays import Ints, Longs
 from orebody.data.rows import Rows
 from orebody.itemsets.ranking import Ranking
+from orebody.rules.best.answers import NO_ANSWERS, UNKNOWN, Answers, ask, is_asking
 from orebody.rules.subsets import place_of
 from orebody.runtime.job import Job
 from orebody.runtime.kernel import kernel, step, subkernel
@@ -28,6 +29,7 @@ class Index(NamedTuple):
     holders: Rows  # by item: its baskets
     counts: Longs  # by item
     n_baskets: int
+    answers: Answers = NO_ANSWERS  # in place of the rows and holders
 
 
 class Bitmaps(NamedTuple):
@@ -111,7 +113,14 @@ def width_for(n_bits: int) -> int:
 def count_with_and_without(
     index: Index, bitmaps: Bitmaps, items: Pointer, size: int, y: int
 ) -> tuple[int, int]:
-    """The numbers of baskets that hold some items and y, and that hold the items."""
+    """The numbers of baskets that hold some items and y, and that hold the items.
+
+    Both are UNKNOWN if either has had to be asked for.
+    """
+    if is_asking(index.answers):
+        n_both = ask(index.answers, items, size, y)
+        n_holding = ask(index.answers, items, size, int64(UNKNOWN))
+        return (UNKNOWN, UNKNOWN) if min(n_both, n_holding) == UNKNOWN else (n_both, n_holding)
     rarest = 0
     for j in range(size):
         rarest = max(rarest, items[j])

@@ -77,6 +77,14 @@ def search_pairs(
         _clear(index, item, total, first(tallies.counts))
 
 
+@kernel
+def judge_pairs(index: Index, pairs: Longs, level: Level, bar: Bar, rules: Found) -> None:
+    """The same for pairs that have been counted elsewhere."""
+    for row in range(len(pairs)):
+        item, partner, together = pairs[row, ITEM], pairs[row, PARTNER], pairs[row, TOGETHER]
+        _judge(index, item, partner, together, level, bar, rules)
+
+
 @step
 def _tally(index: Index, item: int, least: int, tallies: Tallies) -> tuple[int, int]:
     """Count the commoner items of an item's baskets. Say how many reach `least`, and the sum."""

@@ -1,21 +1,17 @@
 """The driver: it runs each size of rule in pieces on the job's threads."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from orebody.data.arrays import Ints, Longs
-from orebody.data.baskets import Baskets
-from orebody.data.prefix_tree import PrefixTree
-from orebody.data.rows import Rows, stacked
-from orebody.itemsets.prefix_trees import tree_of_sets
+from orebody.data.arrays import Longs
 from orebody.itemsets.query import check_room
-from orebody.itemsets.ranking import Ranking, rank_items, take_census
-from orebody.rules.best.board import NO_ITEM, BestQuery, Board, allowed, first_of_each
+from orebody.itemsets.ranking import Ranking
+from orebody.rules.best.board import BestQuery, Board, allowed, first_of_each
 from orebody.rules.best.extension import Counter, extend
-from orebody.rules.best.index import bitmaps_of, index_of
-from orebody.rules.best.pairs import TOGETHER, Tallies, graph_of, search_pairs
+from orebody.rules.best.index import Bitmaps, Index, bitmaps_of
+from orebody.rules.best.pairs import TOGETHER, Graph, Tallies, graph_of, search_pairs
 from orebody.rules.best.soundness import (
     BOTH,
     NEVER,
@@ -29,7 +25,6 @@ from orebody.rules.best.soundness import (
     level_of,
 )
 from orebody.rules.best.triples import scratch_for, search_triples
-from orebody.rules.generation import RuleArrays
 from orebody.runtime.job import Job
 
 FIRST_ROOM = 1 << 14
@@ -41,69 +36,39 @@ _BYTES_A_CELL = 32
 """A cell takes 8 bytes, and the rest while its table is sorted."""
 
 
-class Best(NamedTuple):
-    """The rules in order, over a tree whose rank r is the item `codes[r]`."""
+class Search:
+    """The search in baskets that are indexed, and have at most `longest` items each."""
 
-    tree: PrefixTree
-    codes: Ints
-    arrays: RuleArrays
-    n_items: int  # in some baskets but not all
-    could_pass: bool  # whether any count at all could be significant in so few baskets
-    stats: dict[str, Any]
-
-
-def find_best(baskets: Baskets, query: BestQuery, job: Job) -> Best:
-    """The best sound rules, one for each itemset."""
-    counts = take_census(baskets.rows, len(baskets.items), job).counts
-    counts[list(query.exclude)] = 0
-    counts[counts == len(baskets)] = 0
-    ranking = rank_items(counts, 1)
-    rules, could_pass, levels = np.zeros((0, X + 1), np.int64), False, []
-    if ranking.n_items > 1:
-        search = _Search(baskets, ranking, query, job)
-        rules, could_pass, levels = search.run(), search.could_pass, search.levels
-    tree, arrays = _as_tree(rules, ranking, len(baskets))
-    stats = {"items": ranking.n_items, "levels": levels}
-    return Best(tree, ranking.codes, arrays, ranking.n_items, could_pass, stats)
-
-
-def _as_tree(rules: Longs, ranking: Ranking, n_baskets: int) -> tuple[PrefixTree, RuleArrays]:
-    left = np.sort(np.where(rules[:, X:] == NO_ITEM, NO_ITEM, ranking.ranks[rules[:, X:]]))
-    right, held = ranking.ranks[rules[:, Y]], left != NO_ITEM
-    antecedents = Rows(np.append(0, np.cumsum(held.sum(axis=1))), left[held])
-    tree, nodes = tree_of_sets(stacked([antecedents, Rows(np.arange(len(rules) + 1), right)]))
-    tree.counts[0] = n_baskets
-    tree.counts[nodes] = np.concatenate([rules[:, X_COUNT], ranking.counts[right]])
-    both = rules[:, BOTH].astype(np.int32)
-    return tree, RuleArrays(nodes[: len(rules)], nodes[len(rules) :], both)
-
-
-class _Search:
-    def __init__(self, baskets: Baskets, ranking: Ranking, query: BestQuery, job: Job) -> None:
+    def __init__(
+        self, index: Index, longest: int, ranking: Ranking, query: BestQuery, job: Job
+    ) -> None:
         self._query, self._job, self._n_items = query, job, ranking.n_items
-        self._index = index_of(baskets.rows, ranking, job)
-        self._board = Board(query, ranking, len(baskets))
+        self._index = index
+        self._board = Board(query, ranking, index.n_baskets)
         self._may_lead = allowed(ranking, query.rules.antecedent)
-        self._max_size = min(query.max_size, int(np.diff(self._index.rows.starts).max()))
-        self.could_pass = least_significant_count(self._level(2), len(baskets)) != NEVER
+        self._max_size = min(query.max_size, longest)
+        self.could_pass = least_significant_count(self._level(2), index.n_baskets) != NEVER
         self.levels: list[dict[str, Any]] = []
 
     def run(self) -> Longs:
         pairs = self._pairs()
         seeds = self._triples(pairs) if len(pairs) else pairs
         if len(seeds):
-            least, room = self._board.bar.least, self._job.resources.memory // 4
+            least = self._board.bar.least
             graph = graph_of(pairs[pairs[:, TOGETHER] >= least], self._n_items, both_ways=True)
-            counter = Counter(self._index, bitmaps_of(self._index, least, room, self._job), graph)
+            bitmaps = self._bitmaps(least)
             while len(seeds):
-                seeds = self._extensions(counter, seeds)
+                seeds = self._extensions(bitmaps, graph, seeds)
         return self._board.best()
+
+    def _bitmaps(self, least: int) -> Bitmaps:
+        return bitmaps_of(self._index, least, self._job.resources.memory // 4, self._job)
 
     def _pairs(self) -> Longs:
         """Offer the rules of two items, and return the pairs that a longer rule may hold."""
-        level, index = self._begin(2), self._index
+        level = self._begin(2)
 
-        def search(items: Longs) -> Longs:
+        def search(index: Index, items: Longs) -> Longs:
             tallies = Tallies(*np.zeros((2, self._n_items), np.int32))
             return self._collect(
                 lambda rules, pairs: search_pairs(
@@ -113,15 +78,15 @@ class _Search:
                 TOGETHER + 1,
             )
 
-        return self._in_pieces(search, np.arange(self._n_items), 2, 8 * len(index.rows.codes))
+        return self._in_pieces(search, np.arange(self._n_items), 2, 8 * len(self._index.rows.codes))
 
     def _triples(self, pairs: Longs) -> Longs:
         """Offer the rules of three items, and return the seeds among them."""
-        level, index = self._begin(3), self._index
+        level = self._begin(3)
         graph = graph_of(pairs[pairs[:, TOGETHER] >= self._board.bar.least], self._n_items)
         n_partners = np.diff(graph.partners.starts)
 
-        def search(anchors: Longs) -> Longs:
+        def search(index: Index, anchors: Longs) -> Longs:
             scratch = scratch_for(index, graph, anchors)
             found = self._collect(
                 lambda rules: search_triples(
@@ -131,11 +96,11 @@ class _Search:
             )
             return self._seeds(found, level)
 
-        steps = 8 * len(index.rows.codes) + int(np.square(n_partners, dtype=float).sum())
+        steps = 8 * len(self._index.rows.codes) + int(np.square(n_partners, dtype=float).sum())
         anchors = np.flatnonzero(n_partners > 1)
         return self._in_pieces(search, anchors, 3, steps)
 
-    def _extensions(self, counter: Counter, seeds: Longs) -> Longs:
+    def _extensions(self, bitmaps: Bitmaps, graph: Graph, seeds: Longs) -> Longs:
         """Offer the rules with one item more than the seeds, and return the seeds among them."""
         size = seeds.shape[1] - Y + 1
         level = self._begin(size)
@@ -143,8 +108,8 @@ class _Search:
         seeds = seeds[first_of_each(seeds[:, Y:])]
         seeds = seeds[np.argsort(-seeds[:, SCORE])]  # The best raise the bar soonest.
 
-        def search(some: Longs) -> Longs:
-            items = np.empty(2 * size, np.int64)
+        def search(index: Index, some: Longs) -> Longs:
+            counter, items = Counter(index, bitmaps, graph), np.empty(2 * size, np.int64)
             found = self._collect(
                 lambda rules: extend(
                     counter, some, level, self._board.bar, items, rules, self._job.flag
@@ -153,8 +118,8 @@ class _Search:
             )
             return self._seeds(found, level)
 
-        n_tries = int(np.diff(counter.graph.partners.starts)[seeds[:, Y]].sum())
-        return self._in_pieces(search, seeds, size, n_tries * (20 + counter.bitmaps.width // 8))
+        n_tries = int(np.diff(graph.partners.starts)[seeds[:, Y]].sum())
+        return self._in_pieces(search, seeds, size, n_tries * (20 + bitmaps.width // 8))
 
     def _level(self, size: int) -> Level:
         is_last, n_baskets = size >= self._max_size, self._index.n_baskets
@@ -194,14 +159,14 @@ class _Search:
             self._check_room(max(rooms), max(widths))
 
     def _in_pieces(
-        self, search: Callable[[Longs], Longs], tasks: Longs, size: int, steps: int
+        self, search: Callable[[Index, Longs], Longs], tasks: Longs, size: int, steps: int
     ) -> Longs:
         """Search pieces of the tasks in order, and join the tables that they return."""
         n_pieces = min(len(tasks), steps // _PIECE_STEPS + 1, MOST_PIECES)
         n_kept: list[int] = []
 
         def search_piece(piece: Longs) -> Longs:
-            kept = search(piece)
+            kept = search(self._index, piece)
             n_kept.append(len(kept))
             self._check_room(sum(n_kept), kept.shape[1])
             self._job.count(1)
@@ -211,8 +176,11 @@ class _Search:
             return tasks[:0]
         self._job.begin(f"Testing rules of {size} items", n_pieces)
         kept = self._job.map(search_piece, np.array_split(tasks, n_pieces), steps=steps)
-        self.levels.append({"size": size, "critical_p": _rounded(self._level(size).log_critical)})
+        self._note_level(size)
         return np.concatenate(kept)
+
+    def _note_level(self, size: int) -> None:
+        self.levels.append({"size": size, "critical_p": _rounded(self._level(size).log_critical)})
 
     def _check_room(self, n_rows: int, width: int) -> None:
         check_room(n_rows, self._job.resources, _BYTES_A_CELL * width, "candidates")

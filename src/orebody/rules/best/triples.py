@@ -10,6 +10,7 @@ import numpy as np
 from numba import int64
 
 from orebody.data.arrays import Ints, Longs
+from orebody.rules.best.answers import ask, is_asking, is_full
 from orebody.rules.best.index import Index, aligned_words, row_at, width_for
 from orebody.rules.best.pairs import Graph
 from orebody.rules.best.soundness import Bar, Found, Level, add_rule, is_significant, score_of
@@ -38,6 +39,7 @@ class _Corner(NamedTuple):
 def scratch_for(index: Index, graph: Graph, anchors: Longs) -> Scratch:
     n_slots = graph.partners.starts[anchors + 1] - graph.partners.starts[anchors] + 1
     n_words = int((n_slots * (index.counts[anchors] // 64 + WORD_LANES)).max())
+    n_words = 0 if index.answers.bits else n_words
     slots, together = np.zeros((2, len(index.counts)), np.int32)
     return Scratch(slots, together, aligned_words(n_words))
 
@@ -63,9 +65,10 @@ def search_triples(
                 scratch.slots[partners[j]], scratch.together[partners[j]] = n_slots, graph.counts[j]
                 n_slots += 1
         if n_slots > 2:
-            _fill_bitmaps(index, anchor, n_slots, width, scratch)
+            if not is_asking(index.answers):
+                _fill_bitmaps(index, anchor, n_slots, width, scratch)
             for j in range(start, stop):
-                if should_stop(flag):
+                if should_stop(flag) or is_full(index.answers):
                     return
                 if scratch.slots[partners[j]]:
                     _close(index, graph, anchor, int64(partners[j]), level, bar, scratch, rules)
@@ -106,7 +109,12 @@ def _close(
         need = min(needs[anchor], needs[second], needs[third])
         if min(a.opposite, b.opposite, c.opposite) < need:
             continue
-        both = _overlap(at(words, slots[second] * width), at(words, slots[third] * width), width)
+        if is_asking(index.answers):
+            words[0], words[1] = third, second
+            both = ask(index.answers, words, int64(2), anchor)
+        else:
+            one, other = at(words, slots[second] * width), at(words, slots[third] * width)
+            both = _overlap(one, other, width)
         if both >= need:
             for _ in range(3):
                 _judge(index, a, b, c, both, level, bar, rules)

@@ -1,0 +1,45 @@
+"""The baskets that a mining function works on, and what becomes of their scratch files."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+from orebody.data.baskets import Baskets
+from orebody.data.errors import InputError
+from orebody.itemsets import mining
+from orebody.itemsets.query import Query
+from orebody.itemsets.stored.spilling import placed
+from orebody.readers.baskets import read_baskets
+from orebody.runtime.job import Job
+from orebody.runtime.resources import Resources
+from orebody.runtime.scratch import Scratch
+
+
+@contextmanager
+def baskets_from(source: Any, resources: Resources) -> Iterator[Baskets]:
+    """Read a source. If the block fails, the shards that were written for it are removed."""
+    baskets = read_baskets(source, **resources.keywords())
+    owner = None if baskets is source else getattr(baskets.rows, "owner", None)
+    with owner.kept() if isinstance(owner, Scratch) else nullcontext():
+        yield baskets
+
+
+def check_splits(query: Query, resources: Resources) -> None:
+    """Refuse an executor for an algorithm or a device that works in one process."""
+    if resources.executor and not mining.splits(query):
+        raise InputError(
+            "On a cluster, itemsets are mined on the CPU by Partition and Eclat. "
+            "Leave out `executor=`, or `algorithm=` and `device=`."
+        )
+
+
+@contextmanager
+def mining_job(
+    baskets: Baskets, query: Query, resources: Resources, description: str
+) -> Iterator[tuple[Baskets, Query, Job]]:
+    """The arguments of `mining.mine` or `mining.count`."""
+    with (
+        Job(resources, description) as job,
+        placed(baskets, job) if mining.splits(query) else nullcontext(baskets) as at_hand,
+    ):
+        yield at_hand, query, job
