@@ -1,0 +1,1 @@
+"""Baker and Prasanna's systolic array, which counts, joins and prunes for Apriori."""
