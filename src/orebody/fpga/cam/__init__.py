@@ -1,0 +1,1 @@
+"""Baker and Prasanna's bitmapped content-addressable memory, which counts Apriori's candidates."""

@@ -1,0 +1,83 @@
+"""Cores that take over only Apriori's counting. The host joins and prunes."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from math import comb
+from typing import Any
+
+import numpy as np
+
+from orebody.data.arrays import Ints, Longs
+from orebody.data.prefix_tree import PrefixTree
+from orebody.fpga.core import Core, Search
+from orebody.fpga.levels import SetCounter, sets_of
+from orebody.fpga.port import Cost, Port
+from orebody.fpga.words import Words, pack_baskets
+from orebody.itemsets.levelwise.driver import Counter, CpuCounter, Steps, mine_levels
+from orebody.itemsets.levelwise.level import Extensions, Level
+from orebody.itemsets.shard import Shard
+from orebody.itemsets.trie import Trie
+
+
+@dataclass(frozen=True)
+class CountingCore(Core):
+    """`baskets` are as `pack_baskets` gives them, and `sets` as `sets_of` does."""
+
+    @abstractmethod
+    def count(self, port: Port, baskets: Words, sets: Ints) -> Longs:
+        """The number of baskets that hold each itemset."""
+
+    @abstractmethod
+    def cost_of_counting(self, tile_words: int, baskets: Words, sets: Ints) -> Cost:
+        """What `count` costs, by formula."""
+
+    def mine(self, search: Search, port: Port) -> tuple[PrefixTree, dict[str, Any]]:
+        def open_counter(shard: Shard) -> Counter:
+            return SetCounter(shard.n_items, partial(self.count, port, pack_baskets(shard)))
+
+        return mine_levels(search.census, search.ranking, _Steps(search, open_counter))
+
+    def predict(self, search: Search, tile_words: int) -> Cost:
+        costs = [Cost(0, 0)]
+
+        def open_counter(shard: Shard) -> Counter:
+            cost_of = partial(self.cost_of_counting, tile_words, pack_baskets(shard))
+            return _Watched(shard, search, lambda sets: costs.append(cost_of(sets)))
+
+        mine_levels(search.census, search.ranking, _Steps(search, open_counter))
+        return Cost(*map(sum, zip(*costs, strict=True)))
+
+
+class _Steps(Steps):
+    def __init__(self, search: Search, open_counter: Callable[[Shard], Counter]) -> None:
+        super().__init__(search.query, search.job)
+        self._open_counter = open_counter
+
+    def generate(self, level: Level) -> Extensions | None:
+        candidates = super().generate(level)
+        if candidates is None:  # A core is given a list even of the pairs.
+            self.limits.add_candidates(comb(level.sets.n_itemsets, 2))
+        return candidates
+
+    def open_counter(self, shard: Shard) -> Counter:
+        return self._open_counter(shard)
+
+
+class _Watched(CpuCounter):
+    """Counts on the processor, and shows `watch` the itemsets that a core would be given."""
+
+    def __init__(self, shard: Shard, search: Search, watch: Callable[[Ints], None]) -> None:
+        super().__init__(shard, search.job)
+        self._n_items, self._watch = shard.n_items, watch
+
+    def frequent_pairs(
+        self, min_count: int, report: Callable[[int], None]
+    ) -> tuple[Extensions, Ints]:
+        self._watch(np.stack(np.tril_indices(self._n_items, -1)[::-1], axis=1, dtype=np.int32))
+        return super().frequent_pairs(min_count, report)
+
+    def count(self, candidates: Trie, size: int) -> Ints:
+        self._watch(sets_of(candidates, size))
+        return super().count(candidates, size)
