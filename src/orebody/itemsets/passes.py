@@ -19,8 +19,8 @@ from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
 from orebody.runtime.spread import spread
 
-ENTRY_BYTES = 40
-"""An entry and its index take half of this, which leaves a task the other half for itemsets."""
+ENTRY_BYTES = 48
+"""An entry and its index take up to 32, which leaves a task the rest for itemsets."""
 
 LEAST_ROOM = 1 << 14
 MOST_BATCH = 1 << 21

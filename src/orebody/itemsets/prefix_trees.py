@@ -1,7 +1,5 @@
 """Between prefix trees and the itemsets that they hold."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from orebody.data.arrays import Bools, Ints, Longs
@@ -21,25 +19,6 @@ _LOOK_AHEAD = 16
 def empty_tree(n_rows: int) -> PrefixTree:
     """The tree that holds only the empty set."""
     return PrefixTree(*np.array([[0], [0], [n_rows]], np.int32))
-
-
-def below(item: int, count: int, tree: PrefixTree) -> PrefixTree:
-    """The tree of one item, with another's itemsets as its extensions."""
-    top = PrefixTree(*np.array([[0, 0], [0, item], [0, count]], np.int32))
-    rest = tree.parents[1:] + np.int32(1), tree.items[1:], tree.counts[1:]
-    return PrefixTree(*map(np.concatenate, zip(top, rest, strict=True)))
-
-
-def side_by_side(trees: Sequence[PrefixTree]) -> PrefixTree:
-    """The itemsets of several trees, in order, under a root that has no count yet."""
-    joined = PrefixTree(*np.zeros((3, 1 + sum(tree.n_nodes - 1 for tree in trees)), np.int32))
-    shift = 0
-    for tree in trees:
-        own = slice(shift + 1, shift + tree.n_nodes)
-        np.add(tree.parents[1:], shift, out=joined.parents[own], where=tree.parents[1:] > 0)
-        joined.items[own], joined.counts[own] = tree.items[1:], tree.counts[1:]
-        shift += tree.n_nodes - 1
-    return joined
 
 
 def n_listed(tree: PrefixTree) -> int:

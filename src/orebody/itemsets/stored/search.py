@@ -20,15 +20,15 @@ def mine_shards(
     """The itemsets of the wanted kind and sizes, and stats."""
     if partitioned := _partitioned(survey, ranking, query, job):
         return partitioned
-    found, n_groups = by_classes(survey, ranking, for_engine(query), job)
-    return after_engine(found.tree, query, job), {"algorithm": "eclat", "groups": n_groups}
+    tree, _, n_groups = by_classes(survey, ranking, for_engine(query), job)
+    return after_engine(tree, query, job), {"algorithm": "eclat", "groups": n_groups}
 
 
 def count_in_shards(survey: Survey, ranking: Ranking, query: Query, job: Job) -> int:
     """Their number, which may be more than could be stored."""
     if partitioned := _partitioned(survey, ranking, query, job):
         return n_listed(partitioned[0])
-    return by_classes(survey, ranking, query, job, keep=False)[0].n_itemsets
+    return by_classes(survey, ranking, query, job, keep=False)[1]
 
 
 def _partitioned(
