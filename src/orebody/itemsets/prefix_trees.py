@@ -165,6 +165,8 @@ def only(tree: PrefixTree, wanted: Bools) -> PrefixTree:
     if wanted.all():
         return tree
     needed = with_prefixes(tree, wanted)
-    renumbered = np.cumsum(needed, dtype=np.int32) - np.int32(1)
     counts = np.where(wanted, tree.counts, np.int32(UNLISTED))
+    if needed.all():
+        return tree._replace(counts=counts)
+    renumbered = np.cumsum(needed, dtype=np.int32) - np.int32(1)
     return PrefixTree(renumbered[tree.parents[needed]], tree.items[needed], counts[needed])

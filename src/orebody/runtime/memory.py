@@ -1,17 +1,23 @@
 """What this machine has to give, and sizes as people write them."""
 
+import ctypes
 import os
 import re
-from contextlib import suppress
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from time import monotonic
+from typing import Any
 
 from orebody.data.errors import InputError, whole_number
 
 MEMORY_SHARE = 0.5
 """The default budget, as a share of the memory that is available when a job starts."""
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_FRUGAL_BYTES, _USUAL_BYTES = 4 << 20, 32 << 20
 _UNITS = ("", "k", "m", "g", "t")
 _SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?)b?|b?)\s*", re.IGNORECASE)
 _CONTAINER_FILES = (
@@ -53,6 +59,27 @@ def available_memory() -> int:
         if (allowed := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
             rooms.append(allowed - process.memory_info().vms)
     return min(rooms)
+
+
+@contextmanager
+def frugal() -> Iterator[None]:
+    """A block in which freed memory goes back to the system, and so does not count as growth.
+
+    glibc otherwise keeps up to twice its largest freed array for each thread.
+    """
+    if not hasattr(libc := ctypes.CDLL(None) if sys.platform == "linux" else None, "mallopt"):
+        yield
+        return
+    try:
+        _keep_free(libc, _FRUGAL_BYTES)
+        yield
+    finally:
+        _keep_free(libc, _USUAL_BYTES)
+
+
+def _keep_free(libc: Any, n_bytes: int) -> None:
+    libc.mallopt(_M_MMAP_THRESHOLD, n_bytes)
+    libc.mallopt(_M_TRIM_THRESHOLD, 2 * n_bytes)
 
 
 def parse_size(size: int | str) -> int:

@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 from orebody.data.errors import ClusterError
 from orebody.runtime.cluster import check_sees
 from orebody.runtime.job import PATIENCE_SECONDS, TICK_SECONDS, Job, on_thread
+from orebody.runtime.memory import frugal
 from orebody.runtime.resources import Resources
 from orebody.runtime.scratch import Scratch
 
@@ -40,7 +41,7 @@ def spread(
     job.begin(description, len(tasks))
     share = resources.task_threads(len(tasks)), resources.task_memory
     waiting, outcomes, running = enumerate(tasks), [None] * len(tasks), dict[Future[Any], int]()
-    with ExitStack() as stack:
+    with frugal(), ExitStack() as stack:
         stack.callback(_call_off, running, is_local=resources.cluster is None)
         if resources.cluster is None:
             ended = Event()
@@ -79,7 +80,8 @@ def _do_far_away(
 ) -> Outcome:
     """The driver holds the `lease`, a folder, for as long as it wants the outcome."""
     check_sees(lease)
-    return _do(work, share, partial(os.path.exists, lease), task)
+    with frugal():
+        return _do(work, share, partial(os.path.exists, lease), task)
 
 
 def _surviving(ask: Callable[[], Outcome]) -> Outcome:
