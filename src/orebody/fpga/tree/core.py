@@ -1,12 +1,12 @@
 """The `tree` core and its driver: clear the tree, write a small database, ask about itemsets."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from orebody.data.arrays import Longs
-from orebody.data.errors import LimitError
 from orebody.data.prefix_tree import PrefixTree
 from orebody.fpga.core import Core, Search, Stage, Twin
 from orebody.fpga.feedforward import SYNC_CLOCKS
@@ -16,6 +16,8 @@ from orebody.fpga.tree.ops import COUNT_BITS, WORD_BITS, TreeOp
 from orebody.fpga.tree.projection import Database, Solver, grow
 from orebody.fpga.tree.twin import TreeTwin
 from orebody.fpga.words import Op, Words, ops_of, pack, values_of
+
+MOST_BASKETS = (1 << COUNT_BITS) - 1
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Tree(Core):
                 raise RuntimeError("The tree had no element for an item")
             return values_of(answers)
 
-        return self._grow(search, solve)
+        return grow(search, self.size, _in_tiles(solve))
 
     def predict(self, search: Search, tile_words: int) -> Cost:
         """A cycle for each word, and the latency once for each database."""
@@ -64,20 +66,31 @@ class Tree(Core):
             n_words += n_sent + len(counts) + 2
             return counts
 
-        self._grow(search, solve)
+        grow(search, self.size, _in_tiles(solve))
         return Cost(cycles, n_words * self.word_bytes)
-
-    def _grow(self, search: Search, solve: Solver) -> tuple[PrefixTree, dict[str, Any]]:
-        if search.census.rows.n_rows >> COUNT_BITS:
-            raise LimitError(
-                f"The tree core counts up to {(1 << COUNT_BITS) - 1:,} baskets. Use another core."
-            )
-        return grow(search, self.size, solve)
 
     def _spell(self, masks: Longs, op: int, end_op: int) -> Words:
         """Each mask's items, rising, and then an end mark."""
         _, items = np.nonzero((masks[:, None] | 1 << self.size) >> np.arange(self.size + 1) & 1)
         return np.where(items == self.size, pack(end_op), pack(op, items))
+
+
+def _in_tiles(solve: Solver) -> Solver:
+    """Split each database that has more baskets than an element counts, and add up its tiles."""
+
+    def tiles_of(database: Database) -> list[Database]:
+        baskets = database.baskets
+        parts = np.split(baskets, range(MOST_BASKETS, len(baskets), MOST_BASKETS))
+        return [database._replace(baskets=part) for part in parts]
+
+    def solve_tiles(databases: list[Database]) -> Longs:
+        tiled = [tiles_of(database) for database in databases]
+        ends = np.cumsum([len(tiles) * len(tiles[0].asked) for tiles in tiled])
+        counts = np.split(solve([*chain.from_iterable(tiled)]), ends[:-1])
+        pairs = zip(counts, tiled, strict=True)
+        return np.concatenate([own.reshape(len(tiles), -1).sum(axis=0) for own, tiles in pairs])
+
+    return solve_tiles
 
 
 def _count_in_software(database: Database) -> Longs:

@@ -30,7 +30,7 @@ SUM = data.StructLayout({"count": COUNT_BITS, "spilled": 1})
 
 def _summing(height: int) -> int:
     """The clocks from `COUNT` at an element until its sum: a hop down and two adders a level."""
-    return 2 + 3 * height
+    return 1 + 3 * height
 
 
 def latency(n_items: int) -> int:
@@ -86,9 +86,8 @@ class Element(wiring.Component):
 
     def _add_up(self, m: Module, count: Signal, is_counted: Value, clears: Signal) -> None:
         """Add the count just as the sums from below arrive, so that itemsets can follow closely."""
-        own, child, sibling = Signal(COUNT_BITS), self.of_child, self.of_sibling
-        is_due = delayed(m, is_counted, _summing(self._height) - 1 - bool(self._height))
-        m.d.sync += own.eq(Mux(is_due, count, 0))
+        is_due = delayed(m, is_counted, _summing(self._height) - bool(self._height))
+        own, child, sibling = Mux(is_due, count, 0), self.of_child, self.of_sibling
         if self._height:
             below = Signal(COUNT_BITS)
             m.d.sync += [below.eq(child.count + sibling.count), self.sum.count.eq(below + own)]

@@ -2,8 +2,8 @@
 
 from enum import IntEnum
 
-WORD_BITS = 32
-ITEM_BITS, COUNT_BITS = 4, 28
+WORD_BITS = 24
+ITEM_BITS, COUNT_BITS = 4, 20
 
 
 class TreeOp(IntEnum):
