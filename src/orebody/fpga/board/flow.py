@@ -57,19 +57,24 @@ def build(core: Core, target: Target, folder: Path, tell: Callable[[str], None])
     """Build in a folder, which is left with the tools' files and logs. `tell` hears each stage."""
     clock, chip = ulx3s.clock_for(target.mhz), ulx3s.NEXTPNR_OPTIONS
     tell(f"Synthesizing the {_named(core)}.")
-    for name, text in ulx3s.sources(core, clock, target.buffer_words).items():
-        (folder / name).write_text(text, "utf-8")
-    tools.synthesize(folder)
-    used, available = tools.measure(folder, chip)
+    used, available = synthesize(core, target, folder)
     check_fit(core, used, available)
     tell(f"Placing and routing {used.luts:,} LUTs. Half a chip takes many minutes.")
     try:
         fmax = tools.place_and_route(folder, chip, target.seed)
     except ToolError as error:
         failure = f"The {_named(core)} could not be placed and routed ({error})."
-        raise LimitError(f"{failure} {_try(core, ROUTABLE)}") from error
+        raise LimitError(f"{failure} {_advice(core, ROUTABLE, 'another `seed=`')}") from error
     check_timing(core, clock.mhz, fmax)
     return Built(tools.pack(folder), used, available, clock.mhz, fmax)
+
+
+def synthesize(core: Core, target: Target, folder: Path) -> tuple[Area, Area]:
+    """The first stage. Returns what the design uses of the chip, and what the chip has."""
+    for name, text in ulx3s.sources(core, ulx3s.clock_for(target.mhz), target.buffer_words).items():
+        (folder / name).write_text(text, "utf-8")
+    tools.synthesize(folder)
+    return tools.measure(folder, ulx3s.NEXTPNR_OPTIONS)
 
 
 def check_fit(core: Core, used: Area, available: Area) -> None:
@@ -77,33 +82,33 @@ def check_fit(core: Core, used: Area, available: Area) -> None:
         (n / most, noun, n, most) for noun, n, most in zip(_NOUNS, used, available, strict=True)
     )
     if share > 1:
+        other = "a smaller `buffer=`" if used.block_rams > available.block_rams else ""
         raise LimitError(
             f"The {_named(core)} needs {n_used:,} {noun}, and the {ulx3s.CHIP} has "
-            f"{n_available:,}. {_try(core, ROUTABLE / share)}"
+            f"{n_available:,}. {_advice(core, ROUTABLE / share, other)}"
         )
 
 
 def check_timing(core: Core, clock_mhz: float, fmax_mhz: float) -> None:
     if fmax_mhz < clock_mhz:
-        # Wires shorten with the square root of the area.
-        smaller = _try(core, min((fmax_mhz / clock_mhz) ** 2, 0.9))
+        share = min((fmax_mhz / clock_mhz) ** 2, 0.9)  # Wires shorten with the root of the area.
         raise LimitError(
             f"The {_named(core)} runs at up to {fmax_mhz:.1f} MHz, and its clock is "
-            f"{clock_mhz:.4g}. {smaller} Or keep the size, with `mhz={int(0.95 * fmax_mhz)}`."
+            f"{clock_mhz:.4g}. {_advice(core, share, f'`mhz={int(0.95 * fmax_mhz)}`')}"
         )
+
+
+def _named(core: Core) -> str:
+    return f"{core.name} core of size {core.size:,}"
+
+
+def _advice(core: Core, share: float, other: str) -> str:
+    """To try the largest size that has at most a share of the core's parts, or something else."""
+    most = share * _n_parts(core)
+    sizes = [size for size in core.sizes if _n_parts(type(core)(size)) <= most]
+    options = [f"`core_size={size}`" for size in sizes[-1:]] + [other]
+    return f"Try {', or '.join(filter(None, options))}."
 
 
 def _n_parts(core: Core) -> int:
     return getattr(core, "n_parts", core.size)
-
-
-def _named(core: Core) -> str:
-    return f"{core.name} core with {core.size:,} {core.unit}"
-
-
-def _try(core: Core, share: float) -> str:
-    """Advice to take the largest size that has at most a share of the core's parts."""
-    most = share * _n_parts(core)
-    sizes = (size for size in core.sizes if _n_parts(type(core)(size)) <= most)
-    size = max(sizes, default=core.sizes[0])
-    return f"Try `core_size={size}`." if size < core.size else "No size is smaller."
