@@ -14,6 +14,7 @@ SUITES = [
     "rule_uses",
     "trees",
     "reading",
+    "fpga",
 ]
 """Modules with `SECTIONS`: by name, functions that take the `Run` and call its `publish`."""
 
