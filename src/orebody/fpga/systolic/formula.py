@@ -10,8 +10,7 @@ from math import comb
 from orebody.data.arrays import Ints
 from orebody.fpga.core import Core, Search
 from orebody.fpga.port import Cost
-from orebody.fpga.systolic.driver import MOST_TILE_WORDS
-from orebody.fpga.systolic.ops import CELL_ITEMS, COUNT_WORDS, MOST_ITEMS
+from orebody.fpga.systolic.ops import CELL_ITEMS, COUNT_WORDS, MOST_ITEMS, MOST_TILE_WORDS
 from orebody.fpga.words import pack_baskets, tiles_of
 from orebody.itemsets.levelwise.driver import Counter, CpuCounter, Steps
 from orebody.itemsets.levelwise.level import Extensions, Level

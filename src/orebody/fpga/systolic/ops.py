@@ -11,6 +11,9 @@ MOST_ITEMS = 1 << VALUE_BITS
 CELL_ITEMS = 16
 """The longest itemset that a cell holds."""
 
+MOST_TILE_WORDS = 1 << 15
+"""The places for which `happi` keeps hits. It is far less than a cell can count."""
+
 HIT_BITS = 5
 """The bits of a `TALLY` that count."""
 

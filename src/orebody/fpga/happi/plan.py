@@ -1,0 +1,39 @@
+"""Whether a filter is worth its cycles. To leave one out is always safe."""
+
+from math import comb
+from typing import NamedTuple
+
+import numpy as np
+
+from orebody.fpga.happi.ops import HASH_FACTORS, HASHED_ITEMS, LARGE
+from orebody.itemsets.query import Query
+from orebody.itemsets.shard import Shard
+
+
+def n_subsets(shard: Shard, size: int) -> int:
+    n_baskets = np.bincount(np.diff(shard.starts), shard.weights)
+    return sum(comb(n, size) * int(n_baskets[n]) for n in np.flatnonzero(n_baskets).tolist())
+
+
+class Plan(NamedTuple):
+    n_cells: int
+    table_bits: int
+    query: Query
+
+    def hashes(self, shard: Shard, n_candidates: int, size: int) -> bool:
+        """Only if the mean bucket stays small, and at half of the most that it could save."""
+        if size > len(HASH_FACTORS) or np.diff(shard.starts).max(initial=0) > HASHED_ITEMS:
+            return False
+        n_hashed, n_buckets, n_words = n_subsets(shard, size), 1 << self.table_bits, _words(shard)
+        cycles = n_buckets + n_words + n_hashed + n_candidates * (size + 1)
+        is_sparse = n_hashed < n_buckets * min(self.query.min_count, LARGE)
+        return is_sparse and 2 * cycles < (n_candidates - 1) // self.n_cells * n_words
+
+    def trims(self, shard: Shard, n_candidates: int, size: int) -> bool:
+        """Only if a batch's marks, which take a cycle each, promise to be fewer than the items."""
+        n_marks = min(n_candidates, self.n_cells) * self.query.min_count * size
+        return size < self.query.max_size and n_marks <= _words(shard)
+
+
+def _words(shard: Shard) -> int:
+    return n_subsets(shard, 1)
