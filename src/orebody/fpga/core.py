@@ -55,6 +55,11 @@ class Core(ABC):
     def word_bytes(self) -> int:
         return self.word_bits // 8
 
+    @property
+    def n_parts(self) -> int:
+        """A number that the core's area is about in proportion to."""
+        return self.size
+
     @abstractmethod
     def hardware(self) -> Stage:
         """A new instance of the design. Baskets that go in do not come out, unless asked for."""

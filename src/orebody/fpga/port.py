@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from orebody.fpga.words import NO_WORDS, Words
 
-TILE_WORDS = 1 << 15
+TILE_WORDS = 30_720
 """The words that the replay buffer holds, unless a port says otherwise."""
 
 
