@@ -26,6 +26,19 @@ class TwinPort(LocalPort):
         return self._twin(np.concatenate([*parts, pack(Op.SYNC)]))[:-1]
 
 
+class RecordingPort(TwinPort):
+    """Keeps the words that go in and out."""
+
+    def __init__(self, core, tile_words=TILE_WORDS):
+        super().__init__(core, tile_words)
+        self.sent, self.answers = [], []
+
+    def run(self, parts):
+        self.sent.append(np.concatenate(parts))
+        self.answers.append(super().run(parts))
+        return self.answers[-1]
+
+
 def in_amaranth(hardware, words, stalls=0.0, seed=0):
     """The answers to words and a SYNC in Amaranth's own simulator, and the cycles they take."""
     waiting, answers, cycles = [*map(int, words), int(Op.SYNC)][::-1], [], 0

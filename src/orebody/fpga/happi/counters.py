@@ -2,13 +2,16 @@
 
 from typing import Any
 
-from amaranth.hdl import Cat, Module, Mux, Signal
+from amaranth.hdl import Array, Cat, Module, Mux, Signal
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import Component, In, Out
 
 from orebody.fpga.feedforward import delayed
 
-LATENCY = 4
+LATENCY = 5
+
+BANK_BITS = 14
+"""A bank is as deep as a block RAM, whose slow output can then go straight into a register."""
 
 
 class Counters(Component):
@@ -23,25 +26,31 @@ class Counters(Component):
         super().__init__({**inputs, "before": Out(width)})
 
     def elaborate(self, platform: Any) -> Module:
-        m = Module()
-        m.submodules.ram = ram = Memory(shape=len(self.start), depth=1 << len(self.address), init=[])
-        write = ram.write_port()
-        read = ram.read_port(transparent_for=[write])
+        m, after = Module(), Signal.like(self.start)
         addresses, writes = [self.address], [self.adds | self.sets]  # by their age in cycles
         for _ in range(LATENCY):
             addresses.append(delayed(m, addresses[-1]))
             writes.append(delayed(m, writes[-1]))
-        last, second_last = (
-            delayed(m, writes[age] & (addresses[age] == addresses[2])) for age in (3, 4)
-        )
-        after = Signal.like(self.start)
-        before = Mux(last, after, Mux(second_last, delayed(m, after), delayed(m, read.data)))
-        more, start = before[:-1] + 1, delayed(m, self.start, 3)
-        with m.If(delayed(m, self.sets, 3)):
-            m.d.sync += after.eq(start)
-        with m.Else():
-            m.d.sync += after.eq(Cat(more[:-1], more[-1] | before[-1]))
-        m.d.sync += self.before.eq(before)
-        m.d.comb += [read.addr.eq(addresses[1]), write.addr.eq(addresses[4])]
-        m.d.comb += [write.data.eq(after), write.en.eq(writes[4])]
+
+        def follows(age: int, distance: int) -> Any:
+            """Whether the access of that age is to the counter changed so many cycles before."""
+            other = age - 1 + distance
+            return delayed(m, writes[other] & (addresses[other] == addresses[age - 1]))
+
+        rows = []
+        for bank in range(1 << len(self.address[BANK_BITS:])):
+            depth = 1 << len(self.address[:BANK_BITS])
+            m.submodules[f"bank{bank}"] = ram = Memory(shape=len(after), depth=depth, init=[])
+            write = ram.write_port()
+            read = ram.read_port(transparent_for=[write])
+            m.d.comb += [read.addr.eq(addresses[1]), write.addr.eq(addresses[5])]
+            m.d.comb += write.data.eq(after)
+            m.d.comb += write.en.eq(delayed(m, writes[4] & (addresses[4][BANK_BITS:] == bank)))
+            rows.append(delayed(m, read.data))
+        stored = Array(rows)[addresses[3][BANK_BITS:]]
+        stored = Mux(follows(3, 2), after, Mux(follows(3, 3), delayed(m, after), stored))
+        before = Mux(follows(4, 1), after, delayed(m, stored))
+        more, start = before[:-1] + 1, delayed(m, self.start, 4)
+        more = Cat(more[:-1], more[-1] | before[-1])
+        m.d.sync += [after.eq(Mux(delayed(m, self.sets, 4), start, more)), self.before.eq(before)]
         return m

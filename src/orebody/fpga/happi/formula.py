@@ -67,7 +67,7 @@ def _table_of(shard: Shard, size: int, bits: int) -> Longs:
     """How many of the baskets' subsets fall in each bucket."""
     table, lengths = np.zeros(1 << bits), np.diff(shard.starts)
     for length in np.unique(lengths[lengths >= size]).tolist():
-        places = np.fromiter(combinations(range(length), size), np.dtype((np.int32, size)))
+        places: Ints = np.fromiter(combinations(range(length), size), f"({size},)i4")
         rows, n_rows = np.flatnonzero(lengths == length), SUBSETS_AT_ONCE // len(places) + 1
         for some in np.split(rows, range(n_rows, len(rows), n_rows)):
             buckets = buckets_of(shard.items[shard.starts[some, None, None] + places], bits)

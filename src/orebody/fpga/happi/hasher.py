@@ -98,7 +98,10 @@ class Hasher(Stage):
         with m.Elif(stores & ~is_overlong):
             m.d.sync += self.length.eq(self.length + 1)
         with m.If(~self.enumerates):
-            m.d.sync += [digit.eq(Mux(j < self.size, 0, n_spare)) for j, digit in enumerate(digits)]
+            m.d.sync += [digit.eq(n_spare) for digit in digits]
+            for j, digit in enumerate(digits[:-1]):
+                with m.If(j < self.size):
+                    m.d.sync += digit.eq(0)
         for j, digit in enumerate(digits[:-1]):
             with m.Elif(digit != digits[j + 1]):
                 m.d.sync += [digit.eq(digit + 1), *(lower.eq(0) for lower in digits[:j])]

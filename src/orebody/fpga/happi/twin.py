@@ -59,7 +59,9 @@ class HasherTwin:
 
     def answer(self, op: int, value: int) -> Iterator[Word]:
         if op in (Op.CLEAR, FilterOp.HASH):
-            self._action, self._size = divmod(value % 16 if op == FilterOp.HASH else 0, 2**SIZE_BITS)
+            self._action, self._size = divmod(
+                value % 16 if op == FilterOp.HASH else 0, 2**SIZE_BITS
+            )
             self._items = []
             if self._action == Action.WIPE:
                 self._table[:] = self._start
