@@ -37,6 +37,9 @@ def mine_itemsets(
     scratch: FilePath | None = None,
     executor: Any = None,
     device: str = "cpu",
+    core_size: int | None = None,
+    vcd: FilePath | None = None,
+    port: str | None = None,
     progress: bool | None = None,
 ) -> Itemsets:
     """Find every frequent itemset. Give one of `min_support`, `min_count` and `top`.
@@ -60,7 +63,11 @@ def mine_itemsets(
             Baskets that are past it are mined from disk.
         scratch: The folder for that; `TMPDIR` or /var/tmp by default.
         executor: A Dask `Client` or an `Executor`, whose workers all see `scratch`.
-        device: "cpu".
+        device: "cpu", or an FPGA core: "fpga:systolic", "fpga:cam", "fpga:happi", "fpga:tree" or
+            "fpga:bitvector". Then `.stats["cycles"]` has the core's clock cycles.
+        core_size: How many cells, blocks, items or lanes the core has.
+        vcd: A file for the simulated core's waveforms.
+        port: The serial port of a board that holds the core. Without it, the core is simulated.
         progress: Whether long work shows a bar; by default only in a terminal or notebook.
 
     Raises:
@@ -111,6 +118,9 @@ def count_itemsets(
     scratch: FilePath | None = None,
     executor: Any = None,
     device: str = "cpu",
+    core_size: int | None = None,
+    vcd: FilePath | None = None,
+    port: str | None = None,
     progress: bool | None = None,
 ) -> int:
     """The number of itemsets that `mine_itemsets` would give for the same arguments.
@@ -134,7 +144,7 @@ def _asked(baskets: Any, **given: Any) -> Iterator[tuple[Baskets, Query, Resourc
     check_threshold(**chosen("min_support", "min_count", "top"))
     query = shape_of(**chosen("kind", "algorithm", "min_size", "max_size", "top", "max_results"))
     resources = Resources(**chosen("threads", "memory", "scratch", "executor", "progress"))
-    query = with_device(query, given["device"])
+    query = with_device(query, **chosen("device", "core_size", "vcd", "port"))
     check_splits(query, resources)
     with baskets_from(baskets, resources) as baskets:
         min_count = threshold(**chosen("min_support", "min_count"), n_baskets=len(baskets))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from orebody.api.advice import advising, highest_pair, noted, why_no_itemsets
-from orebody.api.devices import with_device
+from orebody.api.devices import cpu_only, with_device
 from orebody.api.questions import (
     check_threshold,
     optional_count,
@@ -54,6 +54,9 @@ def mine_rules(
     scratch: FilePath | None = None,
     executor: Any = None,
     device: str = "cpu",
+    core_size: int | None = None,
+    vcd: FilePath | None = None,
+    port: str | None = None,
     progress: bool | None = None,
 ) -> Rules:
     """Find every rule X => Y that meets the thresholds.
@@ -71,7 +74,8 @@ def mine_rules(
         consequent: The only items that Y may hold.
         exclude: Items that no rule may hold.
         max_results: Raise `LimitError` if there are more rules than this.
-        threads, memory, scratch, executor, device, progress: As for `mine_itemsets`.
+        threads, memory, scratch, executor, device, core_size, vcd, port, progress: As for
+            `mine_itemsets`.
 
     >>> mine_rules([["tea", "milk"], ["tea", "milk"], ["tea"], ["jam"]], min_count=2)
     2 rules from 4 baskets
@@ -84,9 +88,12 @@ def mine_rules(
     if has_threshold or not from_itemsets:
         check_threshold(min_support=min_support, min_count=min_count)
     query = rule_query(min_confidence, min_lift, max_consequent, max_results)
-    shape = with_device(shape_of("all", "auto", 1, max_size, None, None), device)
+    shape = with_device(
+        shape_of("all", "auto", 1, max_size, None, None), device, core_size, vcd, port
+    )
     resources = Resources(threads, memory, scratch=scratch, executor=executor, progress=progress)
     if from_itemsets:
+        cpu_only(device, "Itemsets that are mined already are split into rules")
         query = with_sides(query, baskets._family.labels, antecedent, consequent)
         least = baskets.min_count
         least = threshold(min_support, min_count, baskets.n_baskets) if has_threshold else least
@@ -149,7 +156,8 @@ def _itemsets_for(
     if len(sides) == 2:
         others = set(range(len(baskets.items))).difference(*sides)
         wanted = replace(wanted, exclude=tuple(others.union(wanted.exclude)))
-    wanted = replace(wanted, one_of=min(sides, key=len, default=()))
+    if not wanted.miner:  # A device counts every itemset, so that the CPU need count none.
+        wanted = replace(wanted, one_of=min(sides, key=len, default=()))
     with (
         advising(baskets, wanted, resources, for_rules=True),
         mining_job(baskets, wanted, resources, "Mining") as arguments,

@@ -10,6 +10,7 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 import orebody
+from orebody.cli.fpga import fpga
 from orebody.cli.generate import generate
 from orebody.cli.inspect import inspect
 from orebody.cli.mining import itemsets, rules
@@ -33,6 +34,7 @@ app.command()(rules)
 app.command()(tree)
 app.command()(predict)
 app.add_typer(generate, name="generate")
+app.add_typer(fpga, name="fpga")
 
 
 def _show_version(asked: bool) -> None:

@@ -201,6 +201,8 @@ def rules(
         check_threshold(**thresholds)
     showing.check(file)
     is_best = not has_threshold or options.keys() & {"top", "alpha"}
+    if is_best:
+        device.check_for_best_rules()
     find = orebody.best_rules if is_best else orebody.mine_rules
     with resources.opened() as running:
         found = find(_read(file, running, layout, table, reading), **options, **running)

@@ -17,6 +17,15 @@ CORES = {
 }
 """Each core's class, which is in `orebody.fpga.NAME.core` and imported only when asked for."""
 
+ALGORITHMS = {
+    "systolic": "apriori",
+    "cam": "apriori",
+    "happi": "dhp",
+    "tree": "fpgrowth",
+    "bitvector": "eclat",
+}
+"""The `algorithm=` that each core is a form of."""
+
 
 def core_named(name: str, size: int | None = None) -> "Core":
     """A core, at its default size unless one is given."""

@@ -52,7 +52,7 @@ def mine(baskets: Baskets, query: Query, job: Job) -> Mined:
     narrowed = _narrowed(baskets, query, job)
     census, ranking, rest = narrowed[:3]
     min_count = rest.min_count
-    stats: Stats = {}
+    stats: Stats = {"cycles": 0} if query.miner else {}
     if not narrowed.has_search:
         tree = empty_tree(census.n_baskets)
     elif isinstance(census, Survey):

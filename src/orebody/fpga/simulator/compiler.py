@@ -29,7 +29,10 @@ def library_of(source: str) -> ctypes.CDLL:
     source = (here / "lanes.cpp").read_text() + source + (here / "loops.cpp").read_text()
     key = repr((source, FLAGS, platform.system(), get_host_cpu_features().flatten()))
     path = cache_folder() / f"orebody.fpga-{hashlib.sha256(key.encode()).hexdigest()[:24]}"
-    with TemporaryDirectory(prefix="orebody-") as folder:
+    with suppress(OSError):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    home = path.parent if os.access(path.parent, os.W_OK) else None  # /tmp may forbid programs.
+    with TemporaryDirectory(prefix="orebody-", dir=home) as folder:
         library = Path(folder, "simulator.so")
         library.write_bytes(_cached(path) or _built(source, library, path))
         return ctypes.CDLL(str(library))
@@ -56,10 +59,8 @@ def _built(source: str, library: Path, cached: Path) -> bytes:
             f"another C++ compiler in the variable CXX.\n{done.stderr[-1000:]}".rstrip()
         )
     built = library.read_bytes()
-    with suppress(OSError):
-        cached.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with replacing(cached) as file:
-            file.write(hashlib.sha256(built).digest() + built)
+    with suppress(OSError), replacing(cached) as file:
+        file.write(hashlib.sha256(built).digest() + built)
     return built
 
 

@@ -24,7 +24,7 @@ class SimulatedPort(LocalPort):
     """A port to a core's hardware, compiled. It reports each cycle to the job as progress.
 
     `stalls` is the chance in each cycle that the sender, and that the receiver, waits. With `vcd`,
-    the caller finishes `waveform`.
+    the port is used within `with port.waveform`.
     """
 
     def __init__(

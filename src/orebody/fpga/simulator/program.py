@@ -108,7 +108,7 @@ def _named_signals(netlist: Any) -> Iterator[tuple[int, tuple[str, ...], Any]]:
     homes: dict[int, tuple[int, str, Signal]] = {}
     for number, module in enumerate(netlist.modules):
         for signal, name in module.signal_names.items():
-            if signal.name not in ("", "clk", "rst") and len(signal):
+            if name not in ("clk", "rst") and not name.startswith("$") and len(signal):
                 homes[id(signal)] = number, name, signal
     for number, name, signal in homes.values():
         yield number, (*netlist.modules[number].name, name), netlist.signals[signal]

@@ -50,7 +50,10 @@ class Waveform:
         self.n_cycles += 1
         self._n_changes += len(changed) + 2
 
-    def finish(self) -> None:
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *error: object) -> None:
         """Write what is left. The file stays open."""
         self._writer.close(self.n_cycles * PERIOD_NS)
         self._text.detach()

@@ -9,7 +9,14 @@ from orebody.data.arrays import Ints, Longs
 from orebody.fpga.core import Core, Search
 from orebody.fpga.levels import SetCounter, sets_of
 from orebody.fpga.port import REPLAY, Part, Port
-from orebody.fpga.systolic.ops import CELL_ITEMS, COUNT_WORDS, MOST_ITEMS, MOST_TILE_WORDS, VALUE_BITS, ArrayOp
+from orebody.fpga.systolic.ops import (
+    CELL_ITEMS,
+    COUNT_WORDS,
+    MOST_ITEMS,
+    MOST_TILE_WORDS,
+    VALUE_BITS,
+    ArrayOp,
+)
 from orebody.fpga.words import Op, Words, ops_of, pack, pack_baskets, pack_sets, tiles_of, values_of
 from orebody.itemsets.levelwise.driver import Counter, Steps
 from orebody.itemsets.levelwise.level import Extensions, Level, extensions_of
