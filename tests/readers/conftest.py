@@ -1,6 +1,6 @@
 import pytest
 
-from orebody import read_baskets, read_table
+from tests.readers.pieces import file_baskets, file_table
 
 
 @pytest.fixture
@@ -17,9 +17,10 @@ def save(tmp_path):
 
 @pytest.fixture
 def baskets_of(save):
-    return lambda text, name="data.csv", **options: read_baskets(save(text, name), **options)
+    """Reads text as a file, both whole and in pieces, which must agree."""
+    return lambda text, name="data.csv", **options: file_baskets(save(text, name), **options)
 
 
 @pytest.fixture
 def table_of(save):
-    return lambda text, name="data.csv", **options: read_table(save(text, name), **options)
+    return lambda text, name="data.csv", **options: file_table(save(text, name), **options)

@@ -29,6 +29,10 @@ class StoredLabels(NamedTuple):
         text = json.dumps(labels.tolist()).encode()
         return cls(file.write(np.frombuffer(text, np.uint8)), labels.dtype)
 
+    @property
+    def is_empty(self) -> bool:
+        return self.text.length == len("[]")
+
     def read(self) -> NDArray[Any]:
         return np.array(json.loads(self.text.read().tobytes()), self.dtype)
 
@@ -178,6 +182,16 @@ class StoredTable(Columns):
         j = self.position(which) if isinstance(which, str) else which
         values = np.concatenate([shard.values(j) for shard in self.shards])
         return self.outline(j)._replace(values=values)
+
+    def only(self, positions: Sequence[int]) -> "StoredTable":
+        """The table of some columns."""
+        names = tuple(self.columns[j] for j in positions)
+        shards = tuple(
+            TableShard(names, tuple(shard.stored[j] for j in positions), shard.numbers)
+            for shard in self.shards
+        )
+        labels = tuple(self.labels[j] for j in positions)
+        return replace(self, columns=names, shards=shards, labels=labels)
 
     def load(self) -> Table:
         """The whole table in memory, whatever room that takes."""

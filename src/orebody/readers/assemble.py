@@ -30,7 +30,7 @@ def clean_label(label: str) -> str:
 
 
 @kernel
-def _keep_distinct(starts: Longs, codes: Ints, items: Ints, last_rows: Longs) -> int:
+def keep_distinct(starts: Longs, codes: Ints, items: Ints, last_rows: Longs) -> int:
     """Replace each code by its item, in place, without repeats in a row or NO_ITEM.
 
     `last_rows[item + 1]` becomes the last row that holds an item. Returns the cells that are left.
@@ -81,29 +81,39 @@ def _cleaned(labels: Sequence[Any]) -> Sequence[Any]:
 
 def assemble(cells: Cells, reading: Reading, missing: Sequence[str] | None = None) -> Baskets:
     """Baskets in which each item counts once, with the items that occur in ascending order."""
+    items, rows = itemised(cells, missing)
+    return Baskets(tuple(items), rows, summarised(reading, items, rows.n_rows, count_empty(rows)))
+
+
+def itemised(cells: Cells, missing: Sequence[str] | None) -> tuple[Sequence[Any], Rows]:
+    """The items and the rows of those baskets."""
     starts, codes, labels = cells
     limits.check_items(0 if isinstance(labels, range) else len(labels))
     items, item_of = vocabulary(labels, {clean_label(mark) for mark in missing or ()})
     last_rows = np.full(len(items) + 1, -1, np.int64)
-    size = _keep_distinct(starts, codes, item_of, last_rows)
+    size = keep_distinct(starts, codes, item_of, last_rows)
     codes = codes[:size].copy() if 2 * size < len(codes) else codes[:size]
     used = last_rows[1:] >= 0
     if not used.all():
         items = [items[position] for position in np.flatnonzero(used).tolist()]
         last_rows.fill(-1)
-        _keep_distinct(starts, codes, used.cumsum(dtype=np.int32) - 1, last_rows)
-    rows = Rows(starts, codes)
-    return Baskets(tuple(items), rows, _summarised(reading, items, rows))
+        keep_distinct(starts, codes, used.cumsum(dtype=np.int32) - 1, last_rows)
+    return items, Rows(starts, codes)
 
 
-def _summarised(reading: Reading, items: Sequence[Any], rows: Rows) -> Reading:
-    found = f"Found {counted(rows.n_rows, 'basket')} of {counted(len(items), 'distinct item')}."
+def count_empty(rows: Rows) -> int:
+    return int(np.count_nonzero(rows.starts[1:] == rows.starts[:-1]))
+
+
+def summarised(reading: Reading, items: Sequence[Any], n_baskets: int, n_empty: int) -> Reading:
+    """A reading that says what was found."""
+    found = f"Found {counted(n_baskets, 'basket')} of {counted(len(items), 'distinct item')}."
     notes = []
-    if n_empty := int(np.count_nonzero(rows.starts[1:] == rows.starts[:-1])):
+    if n_empty:
         notes.append(f"Baskets with no items, which still count towards support: {n_empty:,}.")
     if items and isinstance(items[0], str):
         notes += case_notes(items, "Items")
-    return replace(reading, found=found, rows=reading.rows or rows.n_rows).noting(*notes)
+    return replace(reading, found=found, rows=reading.rows or n_baskets).noting(*notes)
 
 
 def case_notes(labels: Sequence[str], what: str) -> list[str]:

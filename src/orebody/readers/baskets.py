@@ -1,10 +1,12 @@
 """`read_baskets`: from any source to `Baskets`."""
 
 import os
-from collections.abc import Iterable, Mapping
-from contextlib import closing
+from collections.abc import Iterable, Mapping, Sized
+from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -16,9 +18,13 @@ from orebody.readers import matrices
 from orebody.readers.assemble import assemble
 from orebody.readers.cells import Cells
 from orebody.readers.files import FileSource, files_of
-from orebody.readers.objects import cells_from_objects
+from orebody.readers.objects import runs_of_cells
 from orebody.readers.options import Names, Options
+from orebody.readers.room import Room, TooLarge
 from orebody.runtime.resources import Resources
+
+_CELL_BYTES = 32
+"""The budget that an iterator needs for each cell that is held."""
 
 _NO_OPTIONS = Options()
 _LIST_READING = Reading("the lists", "lines")
@@ -87,6 +93,10 @@ def read_baskets(
         decimal: The decimal mark, "." or ",".
         dates: "dmy" or "mdy", for dates such as 01/02/2024.
         keep_ids: Keep the ids that `basket` names, so that recommendations can go by them.
+        memory: The most that reading may take, such as "512MB". Baskets that would not leave
+            room for mining them are kept on disk.
+        scratch: The folder for that.
+        executor: A Dask `Client` or any `Executor`, whose workers read files into that folder.
 
     Raises:
         InputError: If the source is broken, or could be read in two ways.
@@ -124,9 +134,7 @@ def read_baskets(
             return assemble(flags, _MATRIX_READING)
         source, is_lists = _peek(source)
         if is_lists and given.keys() <= _LIST_OPTIONS and options.layout in (None, "lines"):
-            cells = cells_from_objects(source, resources)
-            _refuse_onehot_lists(cells, options)
-            return assemble(cells, _LIST_READING, options.missing)
+            return _from_lists(source, options, resources)
     options = replace(options, like=tuple(map(str, like)))
     baskets = _from_sheets(source, files, options, resources, keep_ids)
     if isinstance(source, Mapping) and not given and baskets.reading.layout == "lines":
@@ -169,6 +177,23 @@ def _peek(source: Any) -> tuple[Any, bool]:
     return whole, not (top and isinstance(top[0], Mapping))
 
 
+def _from_lists(source: Iterable[Any], options: Options, resources: Resources) -> Baskets:
+    """What is in memory already stays there. An iterator's baskets may go to disk."""
+    with Room(resources) as room:
+        is_held = isinstance(source, Sized)
+        runs = runs_of_cells(source, resources, lambda n: is_held or room.holds(_CELL_BYTES * n))
+        with closing(runs):
+            cells, is_last = next(runs)
+            _refuse_onehot_lists(cells, options)
+            if is_last:
+                return assemble(cells, _LIST_READING, options.missing)
+            from orebody.readers.stored.shards import baskets_of_runs
+
+            every = chain(iter([cells]), map(itemgetter(0), runs))
+            del cells
+            return baskets_of_runs(every, _LIST_READING, options.missing, room)
+
+
 def _refuse_onehot_lists(cells: Cells, options: Options) -> None:
     if options.layout or cells.labels != range(2):
         return
@@ -188,7 +213,13 @@ def _from_sheets(
     keep_ids: bool,
 ) -> Baskets:
     from orebody.readers.layouts.build import baskets_of
-    from orebody.readers.sources import open_sheets
+    from orebody.readers.opening import Source
 
-    with closing(open_sheets(source, files, options, resources, baskets=True)) as sheets:
-        return baskets_of(sheets, options, resources, keep_ids)
+    with Room(resources) as room:
+        opened = Source(source, files, options, room, baskets=True)
+        with suppress(TooLarge), closing(opened.sheets()) as sheets:
+            return baskets_of(sheets, options, resources, keep_ids)
+        from orebody.readers.stored.baskets import baskets_in_pieces
+        from orebody.readers.stored.gathering import in_pieces
+
+        return in_pieces(opened, partial(baskets_in_pieces, keep_ids=keep_ids))

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from orebody.data.arrays import Bytes, Ints, Longs
+from orebody.data.arrays import Ints, Longs
 from orebody.readers import limits
-from orebody.readers.text.spans import Packed, encode, merge, translated
+from orebody.readers.text.spans import encode, merge, packed_numbers
 from orebody.runtime.kernel import kernel
-from orebody.runtime.unsafe import PADDING, first
+from orebody.runtime.unsafe import first
 
 _TABLE_RANGE = 1 << 16
 _HASHED_BATCH = 1 << 20
@@ -41,20 +41,18 @@ def integer_cells(starts: Longs, parts: Sequence[Longs]) -> Cells:
         return Cells(starts, codes, [])
     low, high = min(int(part.min()) for part in parts), max(int(part.max()) for part in parts)
     if high - low > max(len(codes) // 2, min(_TABLE_RANGE, 64 * len(codes))):
-        values = np.concatenate([*parts, np.zeros(PADDING // 8, np.int64)])
-        return _hashed_cells(starts, values)
+        return _hashed_cells(starts, np.concatenate(parts))
     for part, start in zip(parts, starts_of([len(part) for part in parts]), strict=False):
         np.subtract(part, low, out=codes[start : start + len(part)], casting="unsafe")
     return Cells(starts, codes, range(low, high + 1))
 
 
-def _hashed_cells(starts: Longs, padded: Longs) -> Cells:
+def _hashed_cells(starts: Longs, values: Longs) -> Cells:
     """Encode numbers as texts of eight bytes."""
-    batches = []
-    for begin in range(0, starts[-1], _HASHED_BATCH):
-        size = min(_HASHED_BATCH, starts[-1] - begin)
-        offsets = np.arange(0, 8 * size + 1, 8, dtype=np.int32)
-        batches.append(encode(Packed(padded[begin:].view(np.uint8), offsets).spans))
+    batches = [
+        encode(packed_numbers(values[begin : begin + _HASHED_BATCH]).spans)
+        for begin in range(0, len(values), _HASHED_BATCH)
+    ]
     codes, distinct = merge(batches)
     return Cells(starts, codes, distinct.buffer[: distinct.offsets[-1]].view(np.int64).tolist())
 
@@ -70,20 +68,24 @@ def concatenate(parts: Sequence[Cells]) -> Cells:
 
 
 def compacted(codes: Ints, n_labels: int) -> tuple[Ints, Longs]:
-    """The codes among only the labels that are used, and those labels' old codes."""
-    used = np.zeros(n_labels, bool)
-    _mark(codes, used.view(np.uint8))
-    kept = np.flatnonzero(used)
-    return codes if len(kept) == n_labels else translated(
-        codes, used.cumsum(dtype=np.int32) - 1
-    ), kept
+    """The codes among only the labels that are used, and the position of each one's first use.
+
+    The labels then stand in the order of those positions.
+    """
+    renumbered, firsts = np.empty_like(codes), np.empty(n_labels, np.int64)
+    n_used = _renumber(codes, np.full(n_labels, -1, np.int32), renumbered, firsts)
+    return renumbered, firsts[:n_used]
 
 
 @kernel
-def _mark(codes: Ints, used: Bytes) -> None:
-    source, marks = first(codes), first(used)
+def _renumber(codes: Ints, new_codes: Ints, out: Ints, firsts: Longs) -> int:
+    source, known, target, n_used = first(codes), first(new_codes), first(out), 0
     for position in range(len(codes)):
-        marks[source[position]] = 1
+        if known[source[position]] < 0:
+            known[source[position]], firsts[n_used] = n_used, position
+            n_used += 1
+        target[position] = known[source[position]]
+    return n_used
 
 
 def take_rows(cells: Cells, rows: Longs | Ints) -> Cells:

@@ -28,6 +28,10 @@ class Words(NamedTuple):
     def of(cls, texts: Iterable[str]) -> "Words":
         return cls(*encode(packed_of(texts).spans))
 
+    @property
+    def n_rows(self) -> int:
+        return len(self.texts.offsets) - 1 if self.codes is None else len(self.codes)
+
     def encoded(self) -> Encoded:
         return encode(self.texts.spans) if self.codes is None else Encoded(self.codes, self.texts)
 
@@ -36,7 +40,7 @@ class Words(NamedTuple):
         return values if self.codes is None else translated(self.codes, values)
 
     def text(self, position: int) -> str:
-        return self.texts.take(np.array([position])).decode()[0]
+        return next(self.texts.some(np.array([position])))
 
     def texts_at(self, positions: Longs) -> Encoded:
         return encode(self.texts.spans_at(positions))
@@ -47,8 +51,9 @@ class Words(NamedTuple):
     def take(self, wanted: Bools) -> "Words":
         if self.codes is None:
             return Words(None, self.texts.take(np.flatnonzero(wanted)))
-        codes, used = cells.compacted(self.codes[wanted], len(self.texts.offsets) - 1)
-        return Words(codes, self.texts.take(used))
+        kept = self.codes[wanted]
+        codes, firsts = cells.compacted(kept, len(self.texts.offsets) - 1)
+        return Words(codes, self.texts.take(kept[firsts]))
 
 
 Field: TypeAlias = Any
@@ -60,6 +65,16 @@ def take(field: Field, wanted: Bools) -> Field:
     if isinstance(field, Cells):
         return cells.take_rows(field, np.flatnonzero(wanted))
     return field.take(wanted) if isinstance(field, Words | Column) else field.filter(wanted)
+
+
+def without_rows(field: Field) -> Field:
+    """A dense column of the same type that holds on to nothing."""
+    if isinstance(field, Words | Cells):
+        empty = Cells(np.zeros(1, np.int64), np.empty(0, np.int32), ())
+        return Words.of([]) if isinstance(field, Words) else empty
+    import pyarrow as pa
+
+    return pa.chunked_array([], field.type)
 
 
 def concatenate(name: str, fields: Sequence[Field]) -> Field:
@@ -140,6 +155,8 @@ def _as_labels(values: list[Any]) -> list[Any]:
 
 
 def _as_text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
@@ -148,9 +165,9 @@ def as_words(field: Field, name: str, n_rows: int) -> Words:
     if isinstance(field, Words):
         return field
     codes, labels = as_labels(field, name, n_rows)
-    codes, used = cells.compacted(codes, len(labels))
-    texts = ("" if labels[at] is None else str(labels[at]) for at in used.tolist())
-    return Words(codes, packed_of(texts))
+    compact, firsts = cells.compacted(codes, len(labels))
+    texts = ("" if labels[at] is None else str(labels[at]) for at in codes[firsts].tolist())
+    return Words(compact, packed_of(texts))
 
 
 def as_cells(field: Field, name: str, n_rows: int) -> Cells:

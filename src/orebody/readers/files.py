@@ -6,7 +6,7 @@ import io
 import mmap
 import os
 import sys
-import weakref
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
@@ -14,40 +14,31 @@ from typing import IO, Any
 import numpy as np
 
 from orebody.data.arrays import Bytes
-from orebody.data.errors import InputError, did_you_mean
+from orebody.data.errors import InputError, ScratchError, did_you_mean
 from orebody.readers import limits
+from orebody.readers.contents import Content, Gathering, Mapped, count_line_ends
+from orebody.readers.room import Room
 from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
 
-Content = bytes | bytearray | mmap.mmap
-
 STANDARD_INPUT = "-"
 
-_BLOCK_BYTES = 4_000_000
+_BLOCK_BYTES = 1_000_000
 _MAPPED_BYTES = 500_000
 _HEAD_BYTES = 8192
 _GZIP_MARK = b"\x1f\x8b"
 
 
-class _Mapped(mmap.mmap):
-    """A file on disk, which can also be read without bringing its pages into the process."""
-
-    descriptor: int
-
-    @classmethod
-    def of(cls, file: IO[bytes]) -> "_Mapped":
-        mapped = cls(file.fileno(), 0, access=mmap.ACCESS_READ)
-        mapped.descriptor = os.dup(file.fileno())
-        weakref.finalize(mapped, os.close, mapped.descriptor)
-        return mapped
-
-
 @dataclass(frozen=True)
 class File:
-    """A file's name as messages show it, and its content, unpacked if it was gzipped."""
+    """A file's name as messages show it, and its content, unpacked if it was gzipped.
+
+    If it has a `room`, whatever it is rewritten as goes there when it is large.
+    """
 
     name: str
     content: Content
+    room: Room | None = None
 
     @property
     def suffix(self) -> str:
@@ -55,50 +46,89 @@ class File:
 
     def copy_to(self, target: Bytes, begin: int) -> None:
         """Fill an array with the bytes from `begin` on."""
-        if not (isinstance(self.content, _Mapped) and hasattr(os, "preadv")):
+        if not (isinstance(self.content, Mapped) and hasattr(os, "preadv")):
             target[:] = np.frombuffer(self.content, np.uint8, len(target), begin)
         elif os.preadv(self.content.descriptor, [target.data], begin) < len(target):
             raise InputError(f"{self.name} became shorter while it was being read.")
 
+    def read(self, begin: int, end: int) -> Bytes:
+        """A copy of some bytes."""
+        copy = np.empty(max(min(end, len(self.content)) - begin, 0), np.uint8)
+        self.copy_to(copy, begin)
+        return copy
+
+    def blocks(self, begin: int = 0, end: int | None = None) -> Iterator[bytes]:
+        end = len(self.content) if end is None else end
+        for start in range(begin, end, _BLOCK_BYTES):
+            yield self.read(start, min(start + _BLOCK_BYTES, end)).tobytes()
+
+    def release(self) -> None:
+        """Give back the pages that have been looked at, which count as the process's memory."""
+        if isinstance(self.content, Mapped) and hasattr(mmap, "MADV_DONTNEED"):
+            self.content.madvise(mmap.MADV_DONTNEED)
+
+    def rewritten(self, blocks: Iterable[bytes]) -> "File":
+        """The file with other content."""
+        with Gathering(self.name, self.room) as gathering:
+            for block in blocks:
+                gathering.add(block)
+            return replace(self, content=gathering.content())
+
     def line_at(self, offset: int) -> int:
         """The number of the line that holds a byte."""
-        return _count_lines(bytes(self.content[:offset]).decode("latin-1"))
+        return _count_lines(self.blocks(0, offset))
 
     def decode(self, begin: int = 0, end: int | None = None) -> str:
         """Some whole lines of a file that `as_utf8` gave."""
         try:
-            return str(memoryview(self.content)[begin:end], "utf-8")
+            return str(self.read(begin, len(self.content) if end is None else end).data, "utf-8")
         except UnicodeDecodeError as error:
             raise _undecodable(self.name, self.line_at(begin + error.start), error) from None
 
     def as_utf8(self, encoding: str | None) -> "File":
         """The file as UTF-8 with no byte-order mark. UTF-8 itself is checked as it is used."""
-        content = self.content
+        file = self
         if encoding not in (None, "utf-8", "utf-8-sig"):
-            limits.check_memory(f"Decoding {self.name}", 3 * len(content))
-            try:
-                content = str(content, encoding).encode()
-            except UnicodeDecodeError as error:
-                line = _count_lines(content[: error.start].decode(encoding, "replace"))
-                raise _undecodable(self.name, line, error) from None
-            except UnicodeError as error:
-                raise InputError(f"{self.name} is not {encoding} text: {error}.") from None
-        if content[:3] == codecs.BOM_UTF8:
-            content = content[3:]
+            file = self.rewritten(_transcoded(self, encoding))
+        if file.content[:3] == codecs.BOM_UTF8:
+            file = file.rewritten(file.blocks(3))
+        content = file.content
         if b"\0" in content[:_HEAD_BYTES]:
             raise InputError(
                 f"{self.name} is a binary file, not text: line "
-                f"{File(self.name, content).line_at(content.find(bytes(1)))} holds a zero byte. "
+                f"{file.line_at(content.find(bytes(1)))} holds a zero byte. "
                 'If it is text that was saved as Unicode on Windows, pass `encoding="utf-16"`.'
             )
-        return replace(self, content=content)
+        return file
 
 
 FileSource = str | os.PathLike[str] | IO[Any] | File
 
 
-def _count_lines(text: str) -> int:
-    return 1 + text.count("\n") + text.count("\r") - text.count("\r\n")
+def _count_lines(blocks: Iterable[bytes]) -> int:
+    n_lines, last = 1, b""
+    for block in filter(None, blocks):
+        n_lines += count_line_ends(np.frombuffer(block, np.uint8)) - (last + block[:1] == b"\r\n")
+        last = block[-1:]
+    return n_lines
+
+
+def _transcoded(file: File, encoding: str) -> Iterator[bytes]:
+    """A file's text as blocks of UTF-8."""
+    if encoding in ("utf-16", "utf-32"):
+        marks = ("\N{BYTE ORDER MARK}".encode(encoding + order) for order in ("-le", "-be"))
+        encoding += "" if file.content[:4].startswith(tuple(marks)) else "-le"
+    decoder, done = codecs.getincrementaldecoder(encoding)(), 0
+    for block in file.blocks():
+        done += len(block)
+        try:
+            yield decoder.decode(block, done == len(file.content)).encode()
+        except UnicodeDecodeError as error:
+            before = file.blocks(0, done - len(error.object) + error.start)
+            line = _count_lines(map(str.encode, codecs.iterdecode(before, encoding, "replace")))
+            raise _undecodable(file.name, line, error) from None
+        except UnicodeError as error:
+            raise InputError(f"{file.name} is not {encoding} text: {error}.") from None
 
 
 def _undecodable(name: str, line: int, error: UnicodeDecodeError) -> InputError:
@@ -139,21 +169,21 @@ def _expand(path: str | os.PathLike[str]) -> list[FileSource]:
     return [*matches]
 
 
-def load(source: FileSource, resources: Resources) -> File:
+def load(source: FileSource, resources: Resources, room: Room | None = None) -> File:
     """A file's content. A plain file on disk is mapped, not copied."""
     if isinstance(source, File):
-        return source
-    name = _name_of(source)
+        return replace(source, room=room)
+    file = File(name := _name_of(source), b"", room)
     try:
         if source == STANDARD_INPUT:
-            content = _drain(name, sys.stdin.buffer, resources)
+            file = _drain(file, sys.stdin.buffer, resources)
         elif isinstance(source, str | os.PathLike):
-            content = _map(name, Path(source), resources)
+            file = _map(file, Path(source), resources)
         else:
-            content = _drain(name, source, resources)
-        if content[:2] == _GZIP_MARK:
-            content = _unzip(name, content, resources)
-    except InputError:
+            file = _drain(file, source, resources)
+        if file.content[:2] == _GZIP_MARK:
+            file = _unzip(file, resources)
+    except (InputError, ScratchError):
         raise
     except FileNotFoundError:
         raise InputError(f"There is no file {name}.{_nearest_file(Path(name))}") from None
@@ -163,17 +193,21 @@ def load(source: FileSource, resources: Resources) -> File:
         raise InputError(
             f"Cannot read {name}: {getattr(error, 'strerror', '') or error}."
         ) from None
-    if not content:
+    if not file.content:
         raise InputError(f"{name} is empty.")
-    return File(name, content)
+    return file
 
 
 def rereadable(source: Any, resources: Resources) -> Any:
     """A source that can be read twice: standard input and pipes are taken into memory."""
     files = files_of(source) or []
-    if len(files) == 1 and not (isinstance(files[0], str) and Path(files[0]).is_file()):
-        return load(files[0], resources)
-    return source
+    return load(files[0], resources) if len(files) == 1 and not size_on_disk(files[0]) else source
+
+
+def size_on_disk(source: FileSource) -> int:
+    """The size of a plain file, and 0 for anything else, which may not be read twice."""
+    is_named = isinstance(source, str) and source != STANDARD_INPUT
+    return Path(str(source)).stat().st_size if is_named and os.path.isfile(str(source)) else 0  # noqa: PTH113
 
 
 def _name_of(source: FileSource) -> str:
@@ -190,34 +224,39 @@ def _nearest_file(path: Path) -> str:
         return ""
 
 
-def _map(name: str, path: Path, resources: Resources) -> Content:
-    with path.open("rb") as file:
-        if os.fstat(file.fileno()).st_size > _MAPPED_BYTES:
-            return _Mapped.of(file)
-        return _drain(name, file, resources)
+def _map(file: File, path: Path, resources: Resources) -> File:
+    with path.open("rb") as stream:
+        if os.fstat(stream.fileno()).st_size > _MAPPED_BYTES:
+            return replace(file, content=Mapped.of(stream, path))
+        return _drain(file, stream, resources)
 
 
-def _unzip(name: str, content: Content, resources: Resources) -> Content:
+def _unzip(file: File, resources: Resources) -> File:
     from isal import igzip, isal_zlib  # More than twice as fast as the standard library's.
 
+    content = file.content
     try:
-        return _drain(name, igzip.open(io.BytesIO(content)), resources)
+        with content.path.open("rb") if isinstance(content, Mapped) else io.BytesIO(content) as raw:
+            return _drain(file, igzip.open(raw), resources)
+    except ScratchError:
+        raise
     except (OSError, EOFError, isal_zlib.error) as error:
-        raise InputError(f"{name} is a damaged gzip file: {error}.") from None
+        raise InputError(f"{file.name} is a damaged gzip file: {error}.") from None
 
 
-def _drain(name: str, stream: IO[Any], resources: Resources) -> Content:
-    """All of a stream, in blocks, so that a line or a file without end is refused early."""
-    content = bytearray()
+def _drain(file: File, stream: IO[Any], resources: Resources) -> File:
+    """All of a stream, in blocks, so that a line without end is refused early."""
     line_bytes = 0
-    with Job(resources, f"Reading {name}") as job:
+    with (
+        Job(resources, f"Reading {file.name}") as job,
+        Gathering(file.name, file.room) as gathering,
+    ):
         while block := stream.read(_BLOCK_BYTES):
             block = block.encode() if isinstance(block, str) else block
             line_bytes = 0 if b"\n" in block or b"\r" in block else line_bytes + len(block)
             if line_bytes > limits.LINE_BYTES:
-                raise limits.line_too_long(name, File(name, content).line_at(len(content)))
-            # Its cells will take about as much again.
-            limits.check_memory(f"Reading {name}", 2 * len(content))
-            content += block
+                file = replace(file, content=gathering.content())
+                raise limits.line_too_long(file.name, file.line_at(len(file.content)))
+            gathering.add(block)
             job.advance(len(block))
-    return content
+        return replace(file, content=gathering.content())

@@ -1,7 +1,8 @@
 """Named columns of equal length, as every format gives them to the layouts and to tables."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from typing import Any, Protocol
 
 import numpy as np
@@ -21,15 +22,23 @@ from orebody.readers.values.typed import TextColumn
 LINE = ""
 """The name of the column that holds whole lines of a text file. No real column has it."""
 
+SAMPLED_FILES = 20
+"""The tops of so many files show how they all write numbers and dates."""
+
 
 @dataclass(frozen=True)
 class Frame:
-    """Some columns of a source. `reading.places` says where each row came from."""
+    """Some columns of a source. `reading.places` says where each row came from.
+
+    In a piece of a source, `witnesses` are the cells that show how the whole of a column is read,
+    or None for a column of labels.
+    """
 
     columns: Mapping[str, Field]
     n_rows: int
     reading: Reading
     conventions: Conventions
+    witnesses: Mapping[str, Words | None] = field(default_factory=dict)
 
     def without(self, unwanted: Bools, reason: str) -> "Frame":
         """The frame less some rows, which the reading counts."""
@@ -54,32 +63,27 @@ class Frame:
                 f"The column {quoted(name)} holds lists, and a table's cells are single values. "
                 "Leave it out with `ignore=`."
             )
-        if isinstance(field, Words) or (kind not in (None, "category") and fields.is_text(field)):
+        if self.is_worked_out(name, kind):
+            if kind != "category" and (witnesses := self.witnesses.get(name)):
+                return self._like(witnesses, name, kind), []
             text = self.text(name)
-            return text.read(kind), text.notes
+            return text.read("category" if name in self.witnesses else kind), text.notes
         column = field if isinstance(field, Column) else column_from_arrow(field, name)
         if marks := self.conventions.options.missing:
             column = _with_missing(column, marks, self.n_rows)
         return as_category(column, self.n_rows) if kind == "category" else column, []
 
-    def categorical(self, name: str) -> tuple[Column, list[str]]:
-        """A column as labels. Text that is all plain whole numbers gives integer labels."""
-        column, notes = self.typed(name, "category")
-        if isinstance(self.columns[name], Words) and column.labels is not None:
-            whole = _plain_integers(column.labels)
-            if whole is not None:
-                order = np.argsort(whole)
-                codes = np.append(np.argsort(order), -1).astype(np.int32)[column.values]
-                column = Column("category", codes, whole[order])
-        return column, notes
+    def is_worked_out(self, name: str, kind: Kind | None) -> bool:
+        """Whether a column is text whose meaning has to be worked out."""
+        field = self.columns[name]
+        return isinstance(field, Words) or (
+            kind not in (None, "category") and fields.is_text(field)
+        )
 
-
-def _plain_integers(labels: Any) -> Any:
-    try:
-        whole = np.array([int(label) for label in labels], np.int64)
-    except (ValueError, OverflowError):
-        return None
-    return whole if list(map(str, whole.tolist())) == list(labels) else None
+    def _like(self, witnesses: Words, name: str, kind: Kind | None) -> Column:
+        text = self.text(name)
+        column = replace(text, words=fields.concatenate(name, [witnesses, text.words])).read(kind)
+        return column._replace(values=column.values[len(column.values) - self.n_rows :])
 
 
 def _with_missing(column: Column, marks: Sequence[str], n_rows: int) -> Column:
@@ -101,29 +105,36 @@ def concatenate(frames: Sequence[Frame]) -> Frame:
     """The rows of several files, whose frames have the same columns."""
     if len(frames) == 1:
         return frames[0]
-    readings = [frame.reading for frame in frames]
+    sizes = [frame.n_rows for frame in frames]
+    reading = joined_reading([frame.reading for frame in frames], sizes)
     numbers = [frame.reading.places.numbers_of(np.arange(frame.n_rows)) for frame in frames]
-    firsts = np.cumsum([0, *(frame.n_rows for frame in frames)]).tolist()
+    reading = replace(reading, places=reading.places._replace(numbers=np.concatenate(numbers)))
+    columns = {
+        name: fields.concatenate(name, [frame.columns[name] for frame in frames])
+        for name in frames[0].columns
+    }
+    sample = [row for frame in frames[:SAMPLED_FILES] for row in frame.conventions.rows]
+    return Frame(columns, sum(sizes), reading, replace(frames[0].conventions, rows=sample))
+
+
+def joined_reading(readings: Sequence[Reading], sizes: Sequence[int]) -> Reading:
+    """The reading of several files that have so many rows left. Its places lack their numbers."""
+    if len(readings) == 1:
+        return readings[0]
     sources = tuple(reading.source for reading in readings)
-    places = Places(readings[0].places.unit, np.concatenate(numbers), sources, tuple(firsts[:-1]))
+    firsts = tuple(accumulate(sizes[:-1], initial=0))
     left_out = tuple(
         rows._replace(where=f"{rows.where} of {reading.source}")
         for reading in readings
         for rows in reading.left_out
     )
-    reading = replace(
+    return replace(
         readings[0],
-        source=f"{len(frames):,} files, {sources[0]} to {sources[-1]}",
+        source=f"{len(readings):,} files, {sources[0]} to {sources[-1]}",
         rows=sum(reading.rows for reading in readings),
         left_out=left_out,
-        places=places,
+        places=Places(readings[0].places.unit, None, sources, firsts),
     ).noting(*(note for reading in readings for note in reading.notes))
-    columns = {
-        name: fields.concatenate(name, [frame.columns[name] for frame in frames])
-        for name in frames[0].columns
-    }
-    sample = [row for frame in frames for row in frame.conventions.rows]
-    return Frame(columns, firsts[-1], reading, replace(frames[0].conventions, rows=sample))
 
 
 class Sheet(Protocol):
@@ -146,6 +157,9 @@ class Sheet(Protocol):
 
     def heading(self) -> Heading:
         """The columns, and where the data begins, if the sheet is taken as a table."""
+
+    def conventions(self, heading: Heading) -> Conventions:
+        """How it writes its values."""
 
     def frame(self, heading: Heading, wanted: Sequence[str], as_labels: bool) -> Frame:
         """Read these columns. `as_labels` says that even their numbers will often repeat."""

@@ -5,8 +5,7 @@ which is as long as mining them. So two kernels walk the lists themselves. They 
 call only functions of CPython's stable ABI, which check the types and bounds that they are given.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -24,6 +23,7 @@ from orebody.runtime.resources import Resources
 from orebody.runtime.unsafe import PADDING, first, pointer
 
 _BATCH_ROWS = 1 << 15
+_BATCH_ITEMS = 1 << 17
 _CACHE_SLOTS = 1 << 14
 _NO_ROOM, _OTHER_TYPE = -1, -2
 
@@ -206,34 +206,58 @@ def _mixed_labels() -> InputError:
 
 
 def _batches(baskets: Iterable[Any]) -> Iterator[list[Any]]:
-    if isinstance(baskets, list):
+    if isinstance(baskets, list | tuple):
         for begin in range(0, len(baskets), _BATCH_ROWS):
-            yield baskets[begin : begin + _BATCH_ROWS]
+            batch = baskets[begin : begin + _BATCH_ROWS]
+            yield batch if isinstance(batch, list) else list(batch)
         return
     # An iterator may refill one list, or, like `groupby`, spoil a basket when it gives the next.
-    copies = (_as_list(basket, number) for number, basket in enumerate(baskets, 1))
-    source = iter(baskets) if isinstance(baskets, tuple) else copies
-    while batch := list(islice(source, _BATCH_ROWS)):
-        yield batch
+    batch, n_items = [], 0
+    for number, basket in enumerate(baskets, 1):
+        batch.append(items := list(basket) if type(basket) is list else _as_list(basket, number))
+        if (n_items := n_items + len(items) + 1) >= _BATCH_ITEMS:
+            yield batch
+            batch, n_items = [], 0
+    yield batch
 
 
 def cells_from_objects(baskets: Iterable[Any], resources: Resources) -> Cells:
     """The cells of an iterable of iterables, which is gone through once."""
-    sizes, numbers, strings = [np.empty(0, np.int64)], [], []
+    [(cells, _)] = runs_of_cells(baskets, resources, lambda n_cells: True)
+    return cells
+
+
+def runs_of_cells(
+    baskets: Iterable[Any], resources: Resources, fits: Callable[[int], bool]
+) -> Generator[tuple[Cells, bool], None, None]:
+    """The same in runs, each ending where its cells and rows no longer fit, or as the last."""
+    sizes, parts, kinds, n_rows, n_held = list[Longs](), list[Any](), set[type](), 0, 0
     total = len(baskets) if isinstance(baskets, list | tuple) else None
     with Job(resources, "Reading baskets", total) as job:
-        for index, batch in enumerate(_batches(baskets)):
-            batch_sizes, items = _convert(batch, 1 + index * _BATCH_ROWS)
+        for batch in _batches(baskets):
+            batch_sizes, items = _convert(batch, 1 + n_rows)
             sizes.append(batch_sizes)
-            if isinstance(items, Encoded):
-                strings.append(items)
-            elif len(items):
-                numbers.append(items)
+            if n_items := len(items.codes if isinstance(items, Encoded) else items):
+                parts.append(items)
+                kinds.add(type(items))
+            if len(kinds) > 1:
+                raise _mixed_labels()
+            n_rows, n_held = n_rows + len(batch), n_held + len(batch) + n_items
             job.advance(len(batch))
-    starts = starts_of(np.concatenate(sizes))
-    if numbers and strings:
-        raise _mixed_labels()
-    if strings:
-        codes, distinct = merge(strings)
-        return Cells(starts, codes, distinct.decode())
-    return integer_cells(starts, numbers)
+            if not fits(n_held):
+                yield _taken(sizes, parts), False
+                n_held = 0
+    yield _taken(sizes, parts), True
+
+
+def _taken(sizes: list[Longs], parts: list[Any]) -> Cells:
+    """The cells of some batches, which are given up."""
+    starts = starts_of(np.concatenate([np.empty(0, np.int64), *sizes]))
+    if parts and isinstance(parts[0], Encoded):
+        codes, distinct = merge(parts)
+        cells = Cells(starts, codes, distinct.decode())
+    else:
+        cells = integer_cells(starts, parts)
+    sizes.clear()
+    parts.clear()
+    return cells

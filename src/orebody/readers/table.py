@@ -2,26 +2,20 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any, get_args
-
-import numpy as np
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING, Any, cast, get_args
 
 from orebody.data.errors import InputError, check_choice
 from orebody.data.reading import Reading
-from orebody.data.table import Column, Kind, Table
-from orebody.data.text import counted
-from orebody.readers.columns import table_from_columns, table_from_matrix
+from orebody.data.table import Columns, Kind, Table
+from orebody.readers.columns import table_from_matrix
 from orebody.readers.files import files_of
-from orebody.readers.heading import wanted_columns
-from orebody.readers.names import default_name, match_columns
 from orebody.readers.options import Names, Options
-from orebody.runtime.job import Job
+from orebody.readers.room import Room, TooLarge
 from orebody.runtime.resources import Resources
 
 if TYPE_CHECKING:
-    from orebody.readers.frame import Frame
+    from orebody.data.stored_table import StoredTable
 
 _MATRIX_READING = Reading("the array", "table")
 
@@ -48,7 +42,7 @@ def read_table(
     scratch: str | os.PathLike[str] | None = None,
     executor: Any = None,
     progress: bool | None = None,
-) -> Table:
+) -> "Table | StoredTable":
     """Read a table with numbers, true and false, dates and text as they are.
 
     The source is a path, a pattern or a list of paths, "-" or an open file, a frame, anything
@@ -60,7 +54,7 @@ def read_table(
         types: The kind to read each of these columns as, as a tree does for new data.
 
     The other options are those of `read_baskets`. The result's `.reading` says how the source
-    was read.
+    was read. A table that does not fit `memory`, or that an `executor` read, is a `StoredTable`.
 
     >>> read_table({"age": [23, 17], "car": ["family", "sports"]}).kinds
     ('integer', 'category')
@@ -68,12 +62,12 @@ def read_table(
     picks = dict(columns=columns, ignore=ignore, where=where, missing=missing)  # noqa: C408
     form = dict(sep=sep, header=header, skip=skip, encoding=encoding, sheet=sheet)  # noqa: C408
     if all(value is None for value in (*picks.values(), *form.values())):
-        if isinstance(source, Table) and categorical is None and names is None:
-            return source
+        if isinstance(source, Columns) and categorical is None and names is None:
+            return cast("Table | StoredTable", source)
         if _is_plain_matrix(source):
             given = None if names is None else Options.checked(names=names).names
             return table_from_matrix(source, _MATRIX_READING, _chosen(categorical), given)
-    if isinstance(source, Table):
+    if isinstance(source, Columns):
         raise InputError("This table has been read already. Pass the options to that first call.")
     for kind in set((types or {}).values()):
         check_choice("A kind in types", kind, get_args(Kind))
@@ -104,67 +98,14 @@ def _is_plain_matrix(source: Any) -> bool:
     return is_matrix and getattr(getattr(source, "dtype", None), "kind", "O") in "biuf"
 
 
-def _read(source: Any, options: Options, positions: Sequence[int], resources: Resources) -> Table:
-    from orebody.readers import sources
+def _read(
+    source: Any, options: Options, positions: Sequence[int], resources: Resources
+) -> "Table | StoredTable":
+    from orebody.readers.opening import Source
+    from orebody.readers.tabling import table_in_pieces, whole_table
 
-    files = files_of(source)
-    with closing(sources.open_sheets(source, files, options, resources, baskets=False)) as sheets:
-        first = next(sheets)
-        heading = first.heading()
-        if not heading.names:
-            raise InputError(f"There are no columns in {first.reading.source}.")
-        wanted = wanted_columns(heading, options, first.reading.source)
-        frame = sources.read_all(first, heading, sheets, wanted, options)
-    labelled = sources.labelled_columns(first, heading.names, options)
-    for position in positions:
-        if not 0 <= position < len(heading.names):
-            raise InputError(f"`categorical=` names position {position}, where there is no column.")
-        labelled.add(heading.names[position])
-    columns, notes = _typed(frame, wanted, labelled, options, resources)
-    if files and frame.n_rows:
-        unnamed = {default_name(position) for position in range(len(heading.names))}
-        unasked = unnamed.intersection(columns).difference(options.named_columns)
-        if padding := {name for name in unasked if columns[name].is_missing().all()}:
-            columns = {name: column for name, column in columns.items() if name not in padding}
-            notes.append(f"Left out {counted(len(padding), 'column')} with no name and no values.")
-    found = f"Found {counted(frame.n_rows, 'row')} of {counted(len(columns), 'column')}."
-    reading = replace(frame.reading, layout="table", columns=tuple(columns), found=found)
-    return table_from_columns(columns, frame.n_rows, reading.noting(*notes))
-
-
-def _typed(
-    frame: "Frame",
-    wanted: Sequence[str],
-    labelled: set[str],
-    options: Options,
-    resources: Resources,
-) -> tuple[dict[str, Column], list[str]]:
-    """The wanted columns, and notes on them."""
-    types = options.types or {}
-    known = {own: name for name, own in match_columns(types, wanted).items()}
-    known |= {name: name for name in wanted if name in types}
-
-    def read(name: str) -> tuple[Column, list[str]]:
-        job.count(1)
-        if name in known:
-            return frame.typed(name, types[known[name]])
-        try:
-            return frame.categorical(name) if name in labelled else frame.typed(name)
-        except InputError:
-            if options.types is None:
-                raise
-            # Whoever gives the types has no use for the other columns, so a doubt there is none.
-            return _as_text(frame, name), []
-
-    with Job(resources, "Reading values", len(wanted)) as job:
-        found = job.map(read, wanted, steps=2 * frame.n_rows)
-    columns = {name: column for name, (column, _) in zip(wanted, found, strict=True)}
-    return columns, [note for _, notes in found for note in notes]
-
-
-def _as_text(frame: "Frame", name: str) -> Column:
-    """A column's text as labels, or nothing but missing values if it is not even text."""
-    try:
-        return frame.typed(name, "category")[0]
-    except InputError:
-        return Column("number", np.full(frame.n_rows, np.nan))
+    with Room(resources) as room:
+        opened = Source(source, files_of(source), options, room, baskets=False)
+        with suppress(TooLarge), closing(opened.sheets()) as sheets:
+            return whole_table(sheets, options, positions, resources)
+        return table_in_pieces(opened, positions)

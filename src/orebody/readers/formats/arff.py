@@ -1,9 +1,9 @@
 """Weka's ARFF. Its data, dense or sparse, is rewritten as CSV line for line."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from orebody.data.errors import InputError
@@ -29,7 +29,7 @@ _NEEDS_REWRITING = re.compile(r"""['"%{]""")
 _ESCAPE = re.compile(r"\\(.)")
 _SPACES = dict.fromkeys("nrt", " ")
 _NUMBER_TYPES = ("numeric", "real", "integer")
-_CELL_BYTES = 8
+_CELLS_A_BLOCK = 100_000
 
 
 class _Attribute(NamedTuple):
@@ -84,36 +84,49 @@ def open_arff(file: File, options: Options, resources: Resources) -> TextSheet:
     options.refuse(["sep", "header", "skip", "sheet"], "an ARFF file")
     blocks = line_blocks(file, resources)
     lines = chain.from_iterable(enumerate(lines, first) for first, lines in blocks)
-    attributes, rewritten = list[_Attribute](), list[str]()
-    first_line = None
-    for number, line in lines:
-        line = line.strip()
-        try:
-            if first_line is not None:
-                rewritten.append(_as_csv(line, attributes))
-                if number % 100 == 0:
-                    limits.check_memory(
-                        f"Reading {file.name}",
-                        _CELL_BYTES * (number - first_line) * len(attributes),
-                    )
-                continue
-            rewritten.append("")
-            if line[:5].lower() == "@data":
-                first_line = number + 1
-            elif line and line[0] != "%" and line[:9].lower() != "@relation":
-                attributes.append(_attribute(line))
-                limits.check_columns(file.name, len(attributes))
-        except ValueError as error:
-            raise InputError(f"Line {number} of {file.name} is not valid ARFF: {error}.") from None
-    if first_line is None or not attributes:
-        raise InputError(f"{file.name} is not valid ARFF: it lacks @attribute lines or @data.")
+    attributes, data_line = _declarations(file.name, lines)
     names = tuple(attribute.name for attribute in attributes)
     reading = Reading(file.name, _layout(attributes), "ARFF", places=Places("line"))
-    text = replace(file, content="\n".join(rewritten).encode())
+    text = file.rewritten(chain([b"\n" * data_line], _csv_blocks(file.name, lines, attributes)))
     options = replace(options, missing=("", "?", *(options.missing or ())))
     return ArffSheet(
-        text, ",", reading, options, resources, first_line, names, attributes=attributes
+        text, ",", reading, options, resources, data_line + 1, names, attributes=attributes
     )
+
+
+def _invalid(name: str, number: int, error: ValueError) -> InputError:
+    return InputError(f"Line {number} of {name} is not valid ARFF: {error}.")
+
+
+def _declarations(name: str, lines: Iterator[tuple[int, str]]) -> tuple[list[_Attribute], int]:
+    """The attributes, and the number of the line that says @data."""
+    attributes = list[_Attribute]()
+    for number, line in lines:
+        line = line.strip()
+        if line[:5].lower() == "@data":
+            if attributes:
+                return attributes, number
+            break
+        if line and line[0] != "%" and line[:9].lower() != "@relation":
+            try:
+                attributes.append(_attribute(line))
+            except ValueError as error:
+                raise _invalid(name, number, error) from None
+            limits.check_columns(name, len(attributes))
+    raise InputError(f"{name} is not valid ARFF: it lacks @attribute lines or @data.")
+
+
+def _csv_blocks(
+    name: str, lines: Iterator[tuple[int, str]], attributes: list[_Attribute]
+) -> Iterator[bytes]:
+    while block := list(islice(lines, 1 + _CELLS_A_BLOCK // (len(attributes) + 10))):
+        rows = []
+        for number, line in block:
+            try:
+                rows.append(_as_csv(line.strip(), attributes))
+            except ValueError as error:
+                raise _invalid(name, number, error) from None
+        yield "\n".join([*rows, ""]).encode()
 
 
 def _layout(attributes: list[_Attribute]) -> str:

@@ -1,33 +1,43 @@
 """CSV and its kin, and files with one basket to a line."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from orebody.data.arrays import Bools, Ints, Longs
+from orebody.data.arrays import Bools, Longs
 from orebody.data.errors import InputError
 from orebody.data.reading import Places, Reading
-from orebody.data.text import counted
 from orebody.readers import limits
 from orebody.readers.cells import Cells, starts_of
 from orebody.readers.fields import Words
 from orebody.readers.files import File
+from orebody.readers.formats.checks import (
+    ABOVE,
+    TOTALS,
+    adds_up,
+    misfits_among,
+    sum_of,
+    summed_columns,
+    without_repeated_headers,
+)
 from orebody.readers.frame import LINE, Frame
 from orebody.readers.heading import Head, Heading, is_number, table_heading
-from orebody.readers.names import is_total_name
 from orebody.readers.options import Options
 from orebody.readers.text.scan import (
     Block,
     Scan,
+    Span,
+    block_bounds,
     check_quote,
     line_end,
     line_start,
     scan,
+    span_from,
     tokenize,
 )
 from orebody.readers.text.separator import CANDIDATES, find_separator, head_end, separator_doubt
@@ -65,6 +75,8 @@ class TextSheet:
 
     Such a format may bring its own column `names`, the labels that its cells stand for
     (`relabel`), and its own way of numbering rows (`renumber`).
+
+    With a `span` it is one piece of a file, whose widths and totals have been checked already.
     """
 
     file: File
@@ -74,8 +86,9 @@ class TextSheet:
     resources: Resources
     first_line: int = 1
     names: tuple[str, ...] | None = None
-    relabel: Callable[[list[str]], list[str]] = list
+    relabel: Mapping[str, str] = field(default_factory=dict)
     renumber: Callable[[Longs], Longs] = np.asarray
+    span: Span | None = None
 
     @cached_property
     def head(self) -> Head:
@@ -85,7 +98,7 @@ class TextSheet:
             block = tokenize(self.file, self.separator, begin, end)
             while block.outcome != WHOLE and len(block.marks.lines) < 2:
                 last = end == len(self.file.content)
-                check_quote(self.file, block.outcome, line + block.n_lines, end - begin, last)
+                check_quote(self.file.name, block.outcome, line + block.n_lines, end - begin, last)
                 end = line_end(self.file, 2 * end - begin)
                 block = tokenize(self.file, self.separator, begin, end)
             if len(block.marks.lines):
@@ -107,16 +120,25 @@ class TextSheet:
     def heading(self) -> Heading:
         return table_heading(self.head, self.options, self.reading.source)
 
+    def conventions(self, heading: Heading) -> Conventions:
+        return Conventions(self.options, self.reading.separator, heading.body)
+
     def frame(self, heading: Heading, wanted: Sequence[str], as_labels: bool) -> Frame:
         frame, found = self._read(heading, wanted, as_labels)
+        if self.span:
+            return without_repeated_headers(frame, heading)
         last_rows = [harvest.last_row for harvest in found.harvests if harvest.last_row]
         totals = bool(last_rows) and self._is_totals(heading, last_rows[-1].decode())
         if not found.fits(len(heading.names)):
             rows = slice(0, frame.n_rows - totals)
-            self._check_widths(heading, frame.reading, found.widths[rows], found.filled[rows])
+            if misfits := misfits_among(found.widths[rows], found.filled[rows], len(heading.names)):
+                place = frame.reading.places.name(misfits.first)
+                raise misfits.error(
+                    f"{place.capitalize()} of {self.reading.source}", heading, rows.stop
+                )
         if totals:
-            frame = frame.without(np.arange(frame.n_rows) == frame.n_rows - 1, "of totals")
-        return _without_repeated_headers(frame, heading)
+            frame = frame.without(np.arange(frame.n_rows) == frame.n_rows - 1, TOTALS)
+        return without_repeated_headers(frame, heading)
 
     def lines(self, heading: Heading, wanted: Sequence[str], items: Sequence[str]) -> Frame:
         chosen = set(items)
@@ -124,7 +146,9 @@ class TextSheet:
         frame, found = self._read(heading, wanted, True, kept)
         codes, texts = merge([harvest.cells for harvest in found.harvests if harvest.cells])
         limits.check_items(len(texts.offsets) - 1)
-        labels = self.relabel(texts.decode())
+        labels = texts.decode()
+        if self.relabel:
+            labels = [self.relabel.get(label, label) for label in labels]
         if self.options.sep is None and self.reading.separator in (" ", None):
             self._check_later_separators(texts.buffer[: texts.offsets[-1]].tobytes())
         line = Cells(starts_of(found.widths), codes, labels)
@@ -146,7 +170,8 @@ class TextSheet:
             return _Harvest(columns, cells=block.cells(None if kept.all() else kept))
 
         least = _PART_BYTES_A_COLUMN * len(wanted)
-        found = scan(self.file, self.separator, harvest, self.resources, heading.first_line, least)
+        span = self.span or span_from(self.file, heading.first_line)
+        found = scan(self.file, self.separator, harvest, self.resources, span, least)
         harvests = found.harvests
 
         def gather(index: int) -> Words:
@@ -156,55 +181,23 @@ class TextSheet:
         with Job(self.resources, f"Reading {self.file.name}") as job:
             gathered = job.map(gather, range(len(wanted)), steps=2 * len(found.lines))
         columns = dict(zip(wanted, gathered, strict=True))
-        conventions = Conventions(self.options, self.reading.separator, heading.body)
         reading = self._reading(heading, found.lines)
-        return Frame(columns, len(found.lines), reading, conventions), found
+        return Frame(columns, len(found.lines), reading, self.conventions(heading)), found
 
     def _reading(self, heading: Heading, lines: Longs) -> Reading:
         unit = self.reading.places.unit
         titles = Places(unit, self.renumber(np.array(heading.titles, np.int64)))
         reading = replace(self.reading, header=heading.header, rows=len(lines), places=titles)
-        reading = reading.leaving_out("above the data", range(len(heading.titles)))
+        reading = reading.leaving_out(ABOVE, range(len(heading.titles)))
         return replace(reading, places=Places(unit, self.renumber(lines))).noting(*heading.notes)
-
-    def _check_widths(self, heading: Heading, reading: Reading, widths: Ints, filled: Ints) -> None:
-        """Refuse a row with too few cells, or with something in a cell past the last column."""
-        width = len(heading.names)
-        broken = np.flatnonzero((widths < width) | (filled > width))
-        if not len(broken):
-            return
-        row = broken[0]
-        found = counted(int(filled[row] if filled[row] > width else widths[row]), "cell")
-        model = "the header has" if heading.header else "there should be"
-        more = f" The number is wrong in {counted(len(broken), 'row')}." if len(broken) > 1 else ""
-        advice = "A cell that holds the separator needs quotes around it."
-        if len(broken) == len(widths) and heading.header and widths[row] > width:
-            advice += " If the header lacks a name, give them all with `names=`."
-        elif widths[row] < width:
-            advice = "Correct or remove it." if len(broken) == 1 else "Correct or remove them."
-        raise InputError(
-            f"{reading.places.name(row).capitalize()} of {reading.source} has {found}, "
-            f"where {model} {width}.{more} {advice}"
-        )
 
     def _is_totals(self, heading: Heading, row: Sequence[str]) -> bool:
         """Whether the last row says "Total", and has only numbers, one of them its column's sum."""
-        cells = [
-            (at, cell.strip()) for at, cell in enumerate(row[: len(heading.names)]) if cell.strip()
-        ]
-        if not cells or not is_total_name(cells[0][1]):
+        if not (names := summed_columns(heading, row)):
             return False
-        if not all(is_number(cell) for _, cell in cells[1:]):
-            return False
-        names = [heading.names[at] for at, _ in cells[1:]]
         frame, _ = self._read(heading, names, as_labels=False)
-        for name in names:
-            column = frame.text(name).numbers()
-            if column and frame.n_rows > 2:
-                values = np.where(column.is_missing(), 0, column.values).astype(float)
-                if np.isclose(values[:-1].sum(), values[-1], rtol=1e-4):
-                    return True
-        return False
+        columns = (frame.text(name).numbers() for name in names)
+        return any(column and adds_up([sum_of(column)]) for column in columns)
 
     def _check_later_separators(self, labels: bytes) -> None:
         """The top of the file showed no separator but spaces. Refuse if the rest shows one."""
@@ -224,28 +217,12 @@ def _repeating(heading: Heading) -> Bools:
     return repeating
 
 
-def _without_repeated_headers(frame: Frame, heading: Heading) -> Frame:
-    """Files that were joined end to end have their header in the middle too."""
-    if not heading.top or len(frame.columns) < 2:
-        return frame
-    top = dict(zip(heading.names, heading.top, strict=False))
-    repeated = np.ones(frame.n_rows, bool)
-    for name, words in sorted(frame.columns.items(), key=lambda pair: pair[1].codes is None):
-        same = np.zeros(len(words.texts.offsets) - 1, bool)
-        same[words.texts.among([top.get(name, "")])] = True
-        if not same.any():
-            return frame
-        repeated &= words.spread(same)
-    if all(map(is_number, filter(None, heading.top))):
-        return frame
-    return frame.without(repeated, "with the header again")
-
-
 def open_delimited(file: File, options: Options, resources: Resources, baskets: bool) -> TextSheet:
     """Open UTF-8 text, and work out its separator."""
     first_line, separator = 1 + (options.skip or 0), options.sep
     if _FENCE.match(file.content[:20]) and (last := _FENCE.search(file.content[-20:])):
-        file, first_line = replace(file, content=file.content[: last.start() - 20]), first_line + 1
+        inside = file.blocks(0, len(file.content) - len(last.string) + last.start())
+        file, first_line = file.rewritten(inside), first_line + 1
     if declared := _SEPARATOR_LINE.match(file.content[:100]):
         first_line, separator = max(first_line, 2), separator or declared[1].decode()
     begin = line_start(file, first_line)
@@ -266,7 +243,8 @@ def open_delimited(file: File, options: Options, resources: Resources, baskets: 
         separator = " " if is_numbers and file.suffix not in TABLE_SUFFIXES else ","
     elif len(mark := separator.encode()) > 1:
         separator = _STAND_IN
-        file = replace(file, content=bytes(file.content).replace(mark, separator.encode()))
+        blocks = (file.read(*bounds).tobytes() for bounds in block_bounds(file, resources, None))
+        file = file.rewritten(block.replace(mark, _STAND_IN.encode()) for block in blocks)
     return TextSheet(file, separator, reading, options, resources, first_line)
 
 

@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import fastexcel
@@ -14,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from orebody.data.arrays import Longs
 from orebody.data.errors import InputError, LimitError, did_you_mean
 from orebody.data.reading import Places, Reading, listed, quoted
 from orebody.readers import limits
@@ -40,6 +42,7 @@ _DAMAGE = (
 )
 _BLOCK_BYTES = 4_000_000
 _CELL_BYTES = 64
+_BYTES_A_BYTE = 2
 _TOP_ROWS = 25
 _DECIMAL = r"^-?(0|\d+\.\d+)$"
 _RESPELLINGS = (
@@ -80,8 +83,12 @@ def open_workbook(file: File, options: Options, resources: Resources) -> TextShe
         options,
         resources,
         first_line=int(last_lines[skipped - 1]) + 1 if skipped else 1,
-        renumber=lambda lines: np.searchsorted(last_lines, lines) + 1,
+        renumber=partial(_rows_of, last_lines),
     )
+
+
+def _rows_of(last_lines: Longs, lines: Longs) -> Longs:
+    return np.searchsorted(last_lines, lines) + 1
 
 
 def _check_size(file: File) -> None:
@@ -100,6 +107,8 @@ def _check_size(file: File) -> None:
                 f"{format_size(limits.WORKBOOK_BYTES)}. Save the sheet as CSV."
             )
         limits.check_memory(f"Reading {file.name}", size)
+        if file.room:
+            file.room.require(_BYTES_A_BYTE * size, f"The workbook {file.name}", "Save it as CSV")
         for part in parts:
             if _most_cells(archive, part) < min(
                 limits.WORKBOOK_CELLS, available_memory() // _CELL_BYTES

@@ -1,10 +1,11 @@
 """JSON Lines: a record or a list on each line. One JSON array of them is read too."""
 
 import json
+from collections.abc import Collection
 from contextlib import suppress
 from functools import cache
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from orebody.readers.files import File
 from orebody.readers.formats.memory import TypedSheet
 from orebody.readers.objects import cells_from_objects
 from orebody.readers.options import Options
-from orebody.readers.text.scan import line_blocks
+from orebody.readers.text.scan import Span, line_blocks
 from orebody.runtime.resources import Resources
 
 _PYTHON_BYTES = 6
@@ -26,35 +27,36 @@ _PYTHON_BYTES = 6
 _decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str).decode
 
 
-def open_json(file: File, options: Options, resources: Resources, as_baskets: bool) -> TypedSheet:
-    options.refuse(["sep", "header", "skip", "sheet"], "JSON")
-    limits.check_memory(f"Reading {file.name}", _PYTHON_BYTES * len(file.content))
-    rows, places = _rows(file, resources)
-    if not rows:
+class Shape(NamedTuple):
+    """What the whole of a file shows, and a piece of it may not.
+
+    `first` is its first row, `names` are its columns, and `lists` those that hold any list.
+    """
+
+    first: Any
+    names: list[Any]
+    lists: Collection[Any]
+
+
+def open_json(
+    file: File,
+    options: Options,
+    resources: Resources,
+    as_baskets: bool,
+    span: Span | None = None,
+    shape: Shape | None = None,
+) -> TypedSheet:
+    """A file's rows, or those of a span of a file that has this shape."""
+    rows, names, reading = _records(file, options, resources, as_baskets, span, shape)
+    if not rows and span is None:
         raise InputError(f"{file.name} is empty.")
-    reading = Reading(
-        file.name, "", "JSON Lines" if places.unit == "line" else "JSON", places=places
-    )
-    for index, row in enumerate(rows):
-        if type(row) is not type(rows[0]) or not isinstance(row, dict | list):
-            raise InputError(
-                f"{places.name(index).capitalize()} of {file.name} holds {quoted(row)}. "
-                "The rows must be all records or all lists."
-            )
-    if isinstance(rows[0], dict):
-        rows = [_flat(row) if dict in map(type, row.values()) else row for row in rows]
-        names: list[Any] = list(dict.fromkeys(chain.from_iterable(rows)))
-    elif as_baskets and options.layout in (None, "lines") and not options.named_columns:
-        rows, names = [{"items": row} for row in rows], ["items"]
-    else:
-        _check_widths(rows, reading)
-        rows, names = [dict(enumerate(row)) for row in rows], list(range(len(rows[0])))
+    names, places = shape.names if shape else names, reading.places
     limits.check_memory(f"Reading {file.name}", 4 * len(rows) * len(names))
 
     @cache
     def fetch(position: int) -> Field:
         values = [row.get(names[position]) for row in rows]
-        if list not in map(type, values):
+        if not (names[position] in shape.lists if shape else list in map(type, values)):
             return Words.of(map(_as_text, values))
         lists = [value if isinstance(value, list) else [value] for value in values]
         for index, members in enumerate(lists):
@@ -67,6 +69,56 @@ def open_json(file: File, options: Options, resources: Resources, as_baskets: bo
 
     labels = [name if isinstance(name, str) else None for name in names]
     return TypedSheet(labels, len(rows), fetch, reading, options)
+
+
+def first_row(file: File, resources: Resources) -> Any:
+    """The first row of JSON Lines."""
+    for first_line, lines in line_blocks(file, resources):
+        for number, line in enumerate(lines, first_line):
+            if line.strip():
+                return _parse(line, file, number)
+    raise InputError(f"{file.name} is empty.")
+
+
+def shape_of(
+    file: File, options: Options, resources: Resources, as_baskets: bool, span: Span, first: Any
+) -> tuple[Shape, int]:
+    """What a span shows of its file's shape, and its number of rows."""
+    rows, names, _ = _records(file, options, resources, as_baskets, span, Shape(first, [], ()))
+    lists = {name for row in rows for name, value in row.items() if type(value) is list}
+    return Shape(first, names, lists), len(rows)
+
+
+def _records(
+    file: File,
+    options: Options,
+    resources: Resources,
+    as_baskets: bool,
+    span: Span | None,
+    shape: Shape | None,
+) -> tuple[list[dict[Any, Any]], list[Any], Reading]:
+    """Each row as a flat record, and the names in them."""
+    options.refuse(["sep", "header", "skip", "sheet"], "JSON")
+    size = span.end - span.begin if span else len(file.content)
+    limits.check_memory(f"Reading {file.name}", _PYTHON_BYTES * size)
+    rows, places = _rows(file, resources, span)
+    reading = Reading(
+        file.name, "", "JSON Lines" if places.unit == "line" else "JSON", places=places
+    )
+    first: Any = shape.first if shape else next(iter(rows), {})
+    for index, row in enumerate(rows):
+        if type(row) is not type(first) or not isinstance(row, dict | list):
+            raise InputError(
+                f"{places.name(index).capitalize()} of {file.name} holds {quoted(row)}. "
+                "The rows must be all records or all lists."
+            )
+    if isinstance(first, dict):
+        rows = [_flat(row) if dict in map(type, row.values()) else row for row in rows]
+        return rows, list(dict.fromkeys(chain.from_iterable(rows))), reading
+    if as_baskets and options.layout in (None, "lines") and not options.named_columns:
+        return [{"items": row} for row in rows], ["items"], reading
+    _check_widths(rows, first, reading)
+    return [dict(enumerate(row)) for row in rows], list(range(len(first))) if rows else [], reading
 
 
 def _as_text(value: str | bool | None) -> str:
@@ -87,27 +139,27 @@ def _flat(record: dict[str, Any]) -> dict[str, Any]:
     return flat
 
 
-def _check_widths(rows: list[Any], reading: Reading) -> None:
+def _check_widths(rows: list[Any], first: Any, reading: Reading) -> None:
     for index, row in enumerate(rows):
-        if len(row) != len(rows[0]):
+        if len(row) != len(first):
             raise InputError(
                 f"{reading.places.name(index).capitalize()} of {reading.source} has {len(row)} "
-                f"values, where the first has {len(rows[0])}."
+                f"values, where the first has {len(first)}."
             )
 
 
-def _rows(file: File, resources: Resources) -> tuple[list[Any], Places]:
-    if _is_one_array(file):
+def _rows(file: File, resources: Resources, span: Span | None) -> tuple[list[Any], Places]:
+    if is_one_array(file):
         return _parse(file.decode(), file, 1), Places("record")
     rows, numbers = [], list[int]()
-    for first_line, lines in line_blocks(file, resources):
+    for first_line, lines in line_blocks(file, resources, span):
         filled = {at: line for at, line in enumerate(lines, first_line) if line.strip()}
         rows += _parse_lines(filled, file)
         numbers += filled
     return rows, Places("line", np.array(numbers, np.int64))
 
 
-def _is_one_array(file: File) -> bool:
+def is_one_array(file: File) -> bool:
     top = b"".join(bytes(file.content[:1000]).split())
     return top.startswith((b"[{", b"[["))
 

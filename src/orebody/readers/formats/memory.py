@@ -30,7 +30,7 @@ from orebody.runtime.resources import Resources
 UNNAMED_INDEX = "__index_level_"
 """How the name begins that Arrow gives to the row labels of a pandas frame."""
 
-_HEAD_ROWS = 200
+HEAD_ROWS = 200
 _HEAD_COLUMNS = 300
 
 
@@ -56,7 +56,7 @@ class TypedSheet:
     @cached_property
     def head(self) -> Head:
         """The top of the first columns. That is enough to tell the layout of a wide frame."""
-        n_rows = min(self.n_rows, _HEAD_ROWS)
+        n_rows = min(self.n_rows, HEAD_ROWS)
         names, options = self._names[:_HEAD_COLUMNS], self.options
         if options.basket and options.item:
             wanted = set(match_columns(options.named_columns, names).values())
@@ -74,11 +74,14 @@ class TypedSheet:
     def heading(self) -> Heading:
         return Heading(self._names)
 
+    def conventions(self, heading: Heading) -> Conventions:
+        return Conventions(self.options)
+
     def frame(self, heading: Heading, wanted: Sequence[str], as_labels: bool) -> Frame:
         position_of = {name: position for position, name in enumerate(heading.names)}
         columns = {name: self.fetch(position_of[name]) for name in wanted}
         reading = replace(self.reading, rows=self.n_rows).noting(*heading.notes)
-        return Frame(columns, self.n_rows, reading, Conventions(self.options))
+        return Frame(columns, self.n_rows, reading, self.conventions(heading))
 
     def lines(self, heading: Heading, wanted: Sequence[str], items: Sequence[str]) -> Frame:
         frame = self.frame(heading, [*wanted, *items], as_labels=True)
@@ -127,7 +130,7 @@ def open_memory(source: Any, options: Options, for_baskets: bool) -> TypedSheet:
     if is_pandas(source):
         return _pandas_sheet(source, options, for_baskets)
     if hasattr(source, "__arrow_c_stream__") or hasattr(source, "__arrow_c_array__"):
-        return _arrow_sheet(_arrow_table(source), options)
+        return arrow_sheet(arrow_table(source), options)
     if isinstance(source, Mapping):
         return _columns_sheet(list(source), list(source.values()), "the dict", options)
     if is_sparse(source):
@@ -146,7 +149,7 @@ def open_memory(source: Any, options: Options, for_baskets: bool) -> TypedSheet:
     )
 
 
-def _arrow_table(source: Any) -> Any:
+def arrow_table(source: Any) -> Any:
     try:
         stream = hasattr(source, "__arrow_c_stream__")
         data = (
@@ -163,7 +166,7 @@ def _arrow_table(source: Any) -> Any:
     return pa.table([data], [getattr(source, "name", "") or ""])
 
 
-def _arrow_sheet(table: Any, options: Options) -> TypedSheet:
+def arrow_sheet(table: Any, options: Options) -> TypedSheet:
     table = table.drop_columns([n for n in table.column_names if n.startswith(UNNAMED_INDEX)])
 
     def fetch(position: int) -> Field:

@@ -1,6 +1,9 @@
 """Parquet files."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
+from typing import Any
 
 import pyarrow as pa
 from pyarrow import parquet
@@ -8,47 +11,110 @@ from pyarrow import parquet
 from orebody.data.errors import InputError
 from orebody.data.reading import Reading
 from orebody.readers import limits
+from orebody.readers.contents import Mapped
 from orebody.readers.fields import Field
 from orebody.readers.files import File
-from orebody.readers.formats.memory import UNNAMED_INDEX, TypedSheet, plain_arrow
+from orebody.readers.formats.memory import HEAD_ROWS, UNNAMED_INDEX, TypedSheet, plain_arrow
 from orebody.readers.options import Options
 
 _LEAST_CELL_BYTES = 8
+_BUFFER_BYTES = 1 << 16
 
 
-def open_parquet(file: File, options: Options) -> TypedSheet:
-    """A column is read when it is wanted. The row labels that pandas stores are not a column."""
-    options.refuse(["sep", "header", "skip", "encoding", "sheet"], "a Parquet file")
-    damaged = f"{file.name} is a damaged Parquet file"
-    try:
-        reader = parquet.ParquetFile(pa.BufferReader(pa.py_buffer(file.content)))
-        schema = reader.schema_arrow
-        # Text is read as a dictionary, which is how most files store it.
-        texts = [field.name for field in schema if str(field.type).endswith("string")]
-        reader = parquet.ParquetFile(
-            pa.BufferReader(pa.py_buffer(file.content)),
-            metadata=reader.metadata,
-            read_dictionary=texts,
+class Parquet:
+    """A Parquet file. The row labels that pandas stores are not among its `names`."""
+
+    def __init__(self, file: File, options: Options) -> None:
+        options.refuse(["sep", "header", "skip", "encoding", "sheet"], "a Parquet file")
+        self.file, self.options, self.reading = file, options, Reading(file.name, "", "Parquet")
+        with self._sound():
+            self._reader = parquet.ParquetFile(pa.BufferReader(pa.py_buffer(file.content)))
+            self.metadata, schema = self._reader.metadata, self._reader.schema_arrow
+            # Text is read as a dictionary, which is how most files store it.
+            self._texts = [field.name for field in schema if str(field.type).endswith("string")]
+            self._reader = self._open(pa.BufferReader(pa.py_buffer(file.content)))
+        self.names = [name for name in schema.names if not name.startswith(UNNAMED_INDEX)]
+
+    def sheet(self) -> TypedSheet:
+        """All the rows. A column is read when it is wanted."""
+        n_rows = self.metadata.num_rows
+
+        @cache
+        def fetch(position: int) -> Field:
+            limits.check_memory(f"Reading {self.file.name}", _LEAST_CELL_BYTES * n_rows)
+            with self._sound():
+                column = self._column(self._reader.read([self.names[position]]), position)
+                if len(column) != n_rows:
+                    raise ValueError("its columns differ in length.")
+            return column
+
+        return TypedSheet(self.names, n_rows, fetch, self.reading, self.options)
+
+    def top(self) -> TypedSheet:
+        """The first rows."""
+        n_rows = min(self.metadata.num_rows, HEAD_ROWS)
+
+        @cache
+        def fetch(position: int) -> Field:
+            parts = self.batches([position], range(self.metadata.num_row_groups), HEAD_ROWS)
+            with self._sound():
+                found = [self._column(self._reader.schema_arrow.empty_table(), position)]
+            while sum(map(len, found)) < n_rows and (part := next(parts, None)):
+                found += part
+            if sum(map(len, found)) < n_rows:
+                raise self._damaged("its columns differ in length.")
+            return pa.chunked_array([c for column in found for c in column.chunks], found[0].type)[
+                :n_rows
+            ]
+
+        return TypedSheet(self.names, n_rows, fetch, self.reading, self.options)
+
+    def batches(
+        self, positions: Sequence[int], groups: Sequence[int], n_rows: int
+    ) -> Iterator[list[Field]]:
+        """Some columns of some row groups, so many rows at a time, through small buffers."""
+        content, names = self.file.content, list(dict.fromkeys(self.names[j] for j in positions))
+        source = content.path if isinstance(content, Mapped) else pa.BufferReader(content)
+        with (
+            self._sound(),
+            self._open(source, buffer_size=_BUFFER_BYTES, pre_buffer=False) as reader,
+        ):
+            for group in groups:
+                for batch in reader.iter_batches(n_rows, [group], names, use_threads=False):
+                    table = pa.Table.from_batches([batch])
+                    yield [self._column(table, position) for position in positions]
+
+    def row_bytes(self, names: Sequence[str]) -> float:
+        """About how much memory a row of some columns takes. A list counts by its members."""
+        if not self.metadata.num_rows:
+            return _LEAST_CELL_BYTES
+        groups = map(self.metadata.row_group, range(self.metadata.num_row_groups))
+        group = max(groups, key=lambda group: group.num_rows)
+        wanted, chunks = set(names), []
+        for chunk in map(group.column, range(group.num_columns)):
+            if not wanted.isdisjoint([chunk.path_in_schema, chunk.path_in_schema.split(".")[0]]):
+                chunks.append(chunk)
+        sizes = (max(_LEAST_CELL_BYTES * c.num_values, c.total_uncompressed_size) for c in chunks)
+        return float(max(sum(sizes) / max(group.num_rows, 1), _LEAST_CELL_BYTES))
+
+    def _open(self, source: Any, **settings: Any) -> Any:
+        return parquet.ParquetFile(
+            source, metadata=self.metadata, read_dictionary=self._texts, **settings
         )
-    except (pa.ArrowException, OSError, ValueError) as error:
-        raise InputError(f"{damaged}: {error}") from None
-    names = [name for name in schema.names if not name.startswith(UNNAMED_INDEX)]
-    n_rows = reader.metadata.num_rows
 
-    @cache
-    def fetch(position: int) -> Field:
-        name = names[position]
-        limits.check_memory(f"Reading {file.name}", _LEAST_CELL_BYTES * n_rows)
-        try:
-            table = reader.read([name])
-            column = table.column(
-                table.schema.get_all_field_indices(name)[names[:position].count(name)]
-            )
-            column.validate(full=True)
-        except (pa.ArrowException, OSError, ValueError, IndexError) as error:
-            raise InputError(f"{damaged}: {error}") from None
-        if len(column) != n_rows:
-            raise InputError(f"{damaged}: its columns differ in length.")
+    def _column(self, table: Any, position: int) -> Field:
+        name = self.names[position]
+        namesakes = table.schema.get_all_field_indices(name)
+        column = table.column(namesakes[self.names[:position].count(name)])
+        column.validate(full=True)
         return plain_arrow(column)
 
-    return TypedSheet(names, n_rows, fetch, Reading(file.name, "", "Parquet"), options)
+    @contextmanager
+    def _sound(self) -> Iterator[None]:
+        try:
+            yield
+        except (pa.ArrowException, OSError, ValueError, IndexError) as error:
+            raise self._damaged(error) from None
+
+    def _damaged(self, cause: object) -> InputError:
+        return InputError(f"{self.file.name} is a damaged Parquet file: {cause}")

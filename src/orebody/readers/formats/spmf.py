@@ -1,13 +1,14 @@
 """SPMF's transaction files: FIMI, with comments and the items' names on lines of their own."""
 
 import re
-from dataclasses import replace
+from functools import partial
 
 from orebody.data.errors import InputError
 from orebody.data.reading import Places, Reading
 from orebody.readers.files import File
 from orebody.readers.formats.delimited import TextSheet
 from orebody.readers.options import Options
+from orebody.readers.text.scan import block_bounds
 from orebody.runtime.resources import Resources
 
 _REMARK = re.compile(rb"(?<![^\r\n])[@#%][^\r\n]*+")
@@ -43,14 +44,14 @@ def open_spmf(file: File, options: Options, resources: Resources) -> TextSheet:
     options.refuse(["header", "skip", "sheet"], "an SPMF file")
     names = {}
 
-    def take_name(remark: re.Match[bytes]) -> bytes:
-        if item := _ITEM.fullmatch(file.decode(*remark.span())):
+    def take_name(begin: int, remark: re.Match[bytes]) -> bytes:
+        if item := _ITEM.fullmatch(file.decode(begin + remark.start(), begin + remark.end())):
             names[item[1]] = item[2]
         return b""
 
-    def relabel(labels: list[str]) -> list[str]:
-        return [names.get(label, label) for label in labels]
-
-    text = replace(file, content=_REMARK.sub(take_name, file.content))
+    text = file.rewritten(
+        _REMARK.sub(partial(take_name, begin), file.read(begin, end).tobytes())
+        for begin, end in block_bounds(file, resources, None)
+    )
     reading = Reading(file.name, "lines", "SPMF", places=Places("line"))
-    return TextSheet(text, " ", reading, options, resources, relabel=relabel)
+    return TextSheet(text, " ", reading, options, resources, relabel=names)

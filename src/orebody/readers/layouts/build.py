@@ -1,24 +1,31 @@
 """From sheets to baskets: plan, read the columns, filter, make each row's items, join the rows."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
+import numpy as np
+
 from orebody.data.baskets import Baskets
 from orebody.data.errors import InputError
-from orebody.data.reading import listed, quoted
+from orebody.data.reading import Reading, listed, quoted
 from orebody.readers import fields, sources
 from orebody.readers.assemble import assemble
 from orebody.readers.cells import Cells, grouped, side_by_side
+from orebody.readers.formats.checks import ABOVE
 from orebody.readers.frame import LINE, Frame, Sheet
 from orebody.readers.layouts import lines, lists
-from orebody.readers.layouts.columns import DEFAULT_BINS, ColumnItems
+from orebody.readers.layouts.columns import table_items
 from orebody.readers.layouts.guess import layout_of
-from orebody.readers.layouts.keys import basket_of_rows, ids_of
+from orebody.readers.layouts.keys import Groups, basket_of_rows, ids_of
+from orebody.readers.layouts.onehot import Amounts, Whole, roles_of
 from orebody.readers.layouts.plan import Plan, plan_for
 from orebody.readers.options import Options
 from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
+
+BY_COLUMN = ("onehot", "table")
+"""The layouts in which columns name the items."""
 
 _SURE_BASKETS = 5
 
@@ -34,7 +41,7 @@ def baskets_of(
         frames = [_read_lines(*pair, options) for pair in chain([(first, plan)], later)]
         frame = sources.joined(frames, options.where, plan.heading.names)
     else:
-        every_column = plan.layout in ("onehot", "table")
+        every_column = plan.layout in BY_COLUMN
         wanted, as_labels = [*plan.keys, *plan.items], plan.layout != "table"
         frame = sources.read_all(
             first, plan.heading, sheets, wanted, options, as_labels, every_column
@@ -49,37 +56,44 @@ def baskets_of(
 
 
 def _read_lines(sheet: Sheet, plan: Plan, options: Options) -> Frame:
-    conditions = sources.condition_columns(options.where, plan.heading.names)
-    wanted = list(dict.fromkeys([*plan.keys, *conditions]))
+    wanted, notes = sources.needed_columns(plan.keys, plan.heading, options), list[str]()
     frame = sheet.lines(plan.heading, [*wanted, *filter(None, [plan.lead])], plan.items)
-    if plan.lead:
-        _check_ids(frame, plan.lead, is_named=bool(plan.heading.header))
+    if plan.lead and not has_own_ids(frame, basket_of_rows(frame, [plan.lead])[1], plan):
+        raise repeated_lead(frame.reading.source, plan)
     if plan.odd_top:
-        frame = lines.without_odd_top(frame, plan.heading.body[0], options)
+        counts, top = lines.label_counts(frame), plan.heading.body[0]
+        is_title, notes = lines.settle_odd_top(counts, top, top_place(frame), options)
+        frame = frame.without(np.arange(frame.n_rows) < is_title, ABOVE)
     columns = {name: frame.columns[name] for name in (*wanted, LINE)}
-    return replace(frame, columns=columns, reading=frame.reading.noting(*plan.notes))
+    return replace(frame, columns=columns, reading=frame.reading.noting(*notes, *plan.notes))
 
 
-def _check_ids(frame: Frame, name: str, is_named: bool) -> None:
-    """The first rows each began with an id of their own. Refuse if the rest do not."""
-    with_ids, _, n_baskets = basket_of_rows(frame, [name])
-    are_codes = is_named or frame.text(name).words.texts.all_have_digits()
-    if not (are_codes and n_baskets == with_ids.n_rows == frame.n_rows):
-        raise InputError(
-            f"The rows of {frame.reading.source} start with an id, but some repeat one or lack "
-            f"one. Pass `basket={quoted(name)}` to join the rows that have the same id, or "
-            f"`ignore={quoted(name)}` to take each row as a basket."
-        )
+def top_place(frame: Frame) -> str:
+    return f"{frame.reading.places.name(0).capitalize()} of {frame.reading.source}"
 
 
-def _refuse_merged_ids(frame: Frame, plan: Plan, n_without: int) -> None:
+def has_own_ids(frame: Frame, groups: Groups, plan: Plan) -> bool:
+    """Whether every row begins with an id of its own, as the first rows did."""
+    assert plan.lead
+    are_codes = plan.heading.header or frame.text(plan.lead).words.texts.all_have_digits()
+    return are_codes and len(groups.firsts) == frame.n_rows
+
+
+def repeated_lead(source: str, plan: Plan) -> InputError:
+    return InputError(
+        f"The rows of {source} start with an id, but some repeat one or lack "
+        f"one. Pass `basket={quoted(plan.lead)}` to join the rows that have the same id, or "
+        f"`ignore={quoted(plan.lead)}` to take each row as a basket."
+    )
+
+
+def refuse_merged_ids(sheet: Sheet, plan: Plan, source: str, n_rows: int, n_without: int) -> None:
     """No id has a second row. If many rows had none, they belong to the id above them."""
     if plan.layout != "long" or plan.split or len(plan.items) > 1:
         return
-    is_many = 2 * n_without >= frame.n_rows >= _SURE_BASKETS
-    if is_many and not fields.is_list(frame.columns[plan.items[0]]):
+    if 2 * n_without >= n_rows >= _SURE_BASKETS and plan.items[0] not in sheet.head.lists:
         raise InputError(
-            f"No basket of {frame.reading.source} has a second row, and {n_without:,} rows have no "
+            f"No basket of {source} has a second row, and {n_without:,} rows have no "
             f"{listed(plan.keys)}, as when an id is written once, in merged cells. Repeat it in "
             "each of its rows. If those rows belong to no basket, leave them out with `where=`."
         )
@@ -88,33 +102,53 @@ def _refuse_merged_ids(frame: Frame, plan: Plan, n_without: int) -> None:
 def _build(
     frame: Frame, sheet: Sheet, plan: Plan, options: Options, resources: Resources, keep_ids: bool
 ) -> Baskets:
-    ids = {}
+    ids, notes, unused = {}, list[str](), list[str]()
     if plan.keys:
         n_rows = frame.n_rows
-        frame, baskets, n_baskets = basket_of_rows(frame, plan.keys)
-        if n_baskets == frame.n_rows:
-            _refuse_merged_ids(frame, plan, n_rows - frame.n_rows)
-        ids = {name: ids_of(frame, name, baskets, n_baskets) for name in plan.keys if keep_ids}
-    used, notes, no_items = [*plan.keys, *plan.items], plan.notes, options.missing
-    if plan.layout == "lines":
-        cells, used = frame.columns[LINE], used * (plan.heading.header is not False)
-    elif plan.layout in ("onehot", "table"):
-        made = ColumnItems(frame, sources.labelled_columns(sheet, plan.heading.names, options))
-        if plan.layout == "onehot":
-            cells = made.onehot(plan.items, sheet.item_labels(plan.items))
-        else:
-            cells = made.table(plan.items, options.bins or DEFAULT_BINS, options.like)
-        used, notes, no_items = [n for n in used if n not in made.ids], (*notes, *made.notes), None
+        frame, groups = basket_of_rows(frame, plan.keys)
+        if (n_baskets := len(groups.firsts)) == frame.n_rows:
+            refuse_merged_ids(sheet, plan, frame.reading.source, n_baskets, n_rows - n_baskets)
+        for name in plan.keys if keep_ids else ():
+            ids[name] = np.array(ids_of(frame, name, groups).decode(), object)
+    labelled = sources.labelled_columns(sheet, plan.heading.names, options)
+    if plan.layout == "onehot":
+        amounts, labels = Amounts(frame, labelled), sheet.item_labels(plan.items)
+        roles = roles_of(Whole(amounts), dict(zip(plan.items, labels, strict=True)), labelled)
+        cells, notes, unused = amounts.cells(roles), roles.notes, roles.ids
+    elif plan.layout == "table":
+        cells, notes = table_items(frame, plan.items, labelled, options)
     else:
-        parts = [_items_of(frame, name, plan, resources) for name in plan.items]
-        cells = side_by_side(parts, frame.n_rows)
-    if options.stop_words:
-        no_items = (*(no_items or ()), *lists.stop_words(options.stop_words, resources))
+        cells = listed_cells(frame, plan, resources)
     if plan.keys:
-        cells = grouped(cells, baskets, n_baskets)
-    summary = plan.describe(frame.n_rows, len(used) - len(plan.keys))
-    reading = replace(frame.reading, layout=plan.layout, columns=tuple(used), summary=summary)
-    return replace(assemble(cells, reading.noting(*notes), no_items), ids=ids)
+        cells = grouped(cells, groups.baskets, n_baskets)
+    reading = described(frame.reading, plan, frame.n_rows, notes, unused)
+    return replace(assemble(cells, reading, no_items(plan, options, resources)), ids=ids)
+
+
+def no_items(plan: Plan, options: Options, resources: Resources) -> Sequence[str] | None:
+    """The labels that are left out."""
+    if options.stop_words:
+        return (*(options.missing or ()), *lists.stop_words(options.stop_words, resources))
+    return None if plan.layout in BY_COLUMN else options.missing
+
+
+def described(
+    reading: Reading, plan: Plan, n_rows: int, notes: Sequence[str], unused: Collection[str]
+) -> Reading:
+    """A reading that says how so many rows became baskets."""
+    used = [name for name in (*plan.keys, *plan.items) if name not in unused]
+    used *= plan.layout != "lines" or plan.heading.header is not False
+    summary = plan.describe(n_rows, len(used) - len(plan.keys))
+    reading = replace(reading, layout=plan.layout, columns=tuple(used), summary=summary)
+    return reading.noting(*plan.notes, *notes)
+
+
+def listed_cells(frame: Frame, plan: Plan, resources: Resources) -> Cells:
+    """Each row's items, in the layouts whose cells name them."""
+    if plan.layout == "lines":
+        return frame.columns[LINE]  # type: ignore[no-any-return]
+    parts = [_items_of(frame, name, plan, resources) for name in plan.items]
+    return side_by_side(parts, frame.n_rows)
 
 
 def _items_of(frame: Frame, name: str, plan: Plan, resources: Resources) -> Cells:

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from itertools import pairwise
 from typing import Literal
 
@@ -145,8 +144,8 @@ def has_odd_top(heading: Heading) -> bool:
     return {cell for row in below for cell in row if cell}.isdisjoint(top)
 
 
-def without_odd_top(frame: Frame, top: Row, options: Options) -> Frame:
-    """Settle an odd top row by the whole file: it is a basket unless it alone has such items."""
+def label_counts(frame: Frame) -> Counter[str]:
+    """How many cells of the lines hold each label."""
     _, codes, labels = frame.columns[LINE]
     counts = Counter[str]()
     for label, count in zip(
@@ -154,20 +153,25 @@ def without_odd_top(frame: Frame, top: Row, options: Options) -> Frame:
     ):
         counts[label.strip()] += count
     del counts[""]
+    return counts
+
+
+def settle_odd_top(
+    counts: Counter[str], top: Row, place: str, options: Options
+) -> tuple[bool, list[str]]:
+    """Whether an odd top row is a title, and notes. It is a basket if others have its items."""
     own = sum(counts.pop(cell, 0) for cell in set(top))
     n_lone = sum(count == 1 for count in counts.values())
     if own > filled_width(top) or counts.total() < max(_SURE_ROWS, _RARELY * n_lone):
-        return frame
+        return False, []
     if filled_width(top) == 1 and len(top[0].split()) > 2:
-        return frame.without(np.arange(frame.n_rows) == 0, "above the data")
-    place = f"{frame.reading.places.name(0).capitalize()} of {frame.reading.source}"
+        return True, []
     if options.layout is None:
         raise InputError(
             f"{place} could be a header or a basket: {listed(top[: filled_width(top)], 5)}. "
             "Pass `header=True` or `header=False`."
         )
-    note = f"{place} was taken as a basket. If it is a header, pass `header=True`."
-    return replace(frame, reading=frame.reading.noting(note))
+    return False, [f"{place} was taken as a basket. If it is a header, pass `header=True`."]
 
 
 def leading_column(heading: Heading, options: Options, source: str) -> Lead | None:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from orebody.readers import fields
@@ -110,7 +110,7 @@ def is_prose(cells: Iterable[str]) -> bool:
 
 
 def splitter(separator: str) -> Splitter:
-    return str.split if separator == " " else lambda cell: cell.split(separator)
+    return str.split if separator == " " else partial(str.split, sep=separator)
 
 
 @cache

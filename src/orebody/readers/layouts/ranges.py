@@ -4,15 +4,15 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from itertools import pairwise, product
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
-from orebody.data.arrays import Longs
 from orebody.data.baskets import Baskets
 from orebody.data.errors import InputError
 from orebody.data.reading import quoted
-from orebody.data.table import NO_CODE, Column
+from orebody.data.table import NO_CODE, Column, Kind
 from orebody.readers.columns import as_category
 
 _VALUE = r"-?(?:inf|\d[\d.eE+: T-]*)"
@@ -89,36 +89,61 @@ def shown_value(value: object) -> str:
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
 
 
-def cut_evenly(column: Column, bins: int) -> Column | None:
-    """A column as ranges such as "[17,28)", or None if it has no more values than `bins`.
+class Ranked(Protocol):
+    """A column's values in ascending order, without the missing ones."""
 
-    Each range starts at a value that occurs, and takes about an equal share of the rows that
-    are left, so that one very common value does not use up the others' ranges.
-    """
-    missing = column.is_missing()
-    distinct, counts = np.unique(column.values[~missing], return_counts=True)
-    if len(distinct) <= bins:
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, rank: int, /) -> Any: ...
+
+    def searchsorted(self, value: Any, side: Literal["left", "right"], /) -> Any: ...
+
+
+class Ranges(NamedTuple):
+    """Ranges such as "[17,28)", and the value at which each starts."""
+
+    starts: NDArray[Any]
+    labels: NDArray[Any]
+
+    def cut(self, column: Column) -> Column:
+        codes = np.searchsorted(self.starts, column.values, "right").astype(np.int32) - 1
+        codes[column.is_missing()] = NO_CODE
+        return Column("category", codes, self.labels)
+
+
+def ranked(column: Column) -> NDArray[Any]:
+    return np.sort(column.values[~column.is_missing()])
+
+
+def even_ranges(kind: Kind, values: Ranked, bins: int) -> Ranges | None:
+    """A column's ranges, or None if it has no more distinct values than `bins`."""
+    rank = n_distinct = 0
+    while rank < len(values) and n_distinct <= bins:
+        rank, n_distinct = int(values.searchsorted(values[rank], "right")), n_distinct + 1
+    if n_distinct <= bins:
         return None
-    firsts = _first_values(counts.cumsum(), bins)
-    edges = as_category(column._replace(values=distinct[[*firsts, -1]]), len(firsts) + 1)
+    bounds = np.array([values[rank] for rank in (*_first_ranks(values, bins), len(values) - 1)])
+    edges = as_category(Column(kind, bounds), len(bounds))
     assert edges.labels is not None
     shown = [shown_value(edge) for edge in edges.labels[edges.values].tolist()]
     labels = [f"[{low},{high})" for low, high in pairwise(shown)]
     labels[-1] = labels[-1][:-1] + "]"
-    codes = np.searchsorted(distinct[firsts], column.values, "right").astype(np.int32) - 1
-    codes[missing] = NO_CODE
-    return Column("category", codes, np.array(labels, object))
+    return Ranges(bounds[:-1], np.array(labels, object))
 
 
-def _first_values(rows_up_to: Longs, bins: int) -> list[int]:
-    """The position of each range's first value, given how many rows there are up to each value."""
-    firsts, done = [0], 0
+def _first_ranks(values: Ranked, bins: int) -> list[int]:
+    """The rank at which each range starts.
+
+    Each starts at a new value, and takes about an equal share of the rows that are left, so that
+    one very common value does not use up the others' ranges.
+    """
+    firsts = [0]
     for bins_left in range(bins, 1, -1):
-        last = int(np.searchsorted(rows_up_to, done + (rows_up_to[-1] - done) / bins_left))
-        if last + 1 == len(rows_up_to):
-            last -= 1
-        if last < firsts[-1]:
+        last = values[firsts[-1] + (len(values) - firsts[-1] - 1) // bins_left]
+        end = int(values.searchsorted(last, "right"))
+        if end == len(values):
+            end = int(values.searchsorted(last, "left"))
+        if end <= firsts[-1]:
             break
-        firsts.append(last + 1)
-        done = rows_up_to[last]
+        firsts.append(end)
     return firsts

@@ -1,6 +1,6 @@
 """Running the tokenizer over a whole file, in parts and on several threads."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Generic, NamedTuple, TypeVar
@@ -34,6 +34,23 @@ _CHECKED_BYTES = 100_000_000
 _USUAL_LINE_BYTES = 4096
 _LINE_ENDS = (b"\n", b"\r")
 _LEAST_PART_BYTES = 250_000
+
+
+class Span(NamedTuple):
+    """Whole lines of a file: their offsets, and the number of the first."""
+
+    begin: int
+    end: int
+    first_line: int
+
+
+class Reach(NamedTuple):
+    """How far the rows that start at an offset could be read, and why no further."""
+
+    begin: int
+    end: int
+    outcome: int
+    n_lines: int
 
 
 @dataclass(frozen=True)
@@ -79,9 +96,7 @@ class Block:
 class _Part(NamedTuple, Generic[Harvest]):
     """What is kept of a block. Its `lines` count from its own first."""
 
-    end: int
-    outcome: int
-    n_lines: int
+    reach: Reach
     lines: Ints
     widths: Ints
     filled: Ints
@@ -172,41 +187,34 @@ def scan(
     separator: str,
     harvest: Callable[[Block], Harvest],
     resources: Resources,
-    first_line: int = 1,
+    span: Span | None = None,
     least_part_bytes: int = 0,
 ) -> Scan[Harvest]:
-    """Tokenize a file from a line on, and keep what `harvest` makes of each block.
-
-    Parts are cut at line ends and read at once, on the guess that no cut falls inside quotes.
-    Where one does, the part after it is read again from the start of the unfinished row.
-    """
-
-    scratch = Scratch()
+    """Tokenize a file, or a span of it, and keep what `harvest` makes of each block."""
+    span, scratch = span or span_from(file, 1), Scratch()
 
     def read(bounds: tuple[int, int]) -> _Part[Harvest]:
-        if bounds[0] // _CHECKED_BYTES < bounds[1] // _CHECKED_BYTES:
+        before, after = (offset - span.begin for offset in bounds)
+        if before // _CHECKED_BYTES < after // _CHECKED_BYTES:
             # Joining the parts will take about half as much as has been read.
-            limits.check_memory(f"Reading {file.name}", bounds[1] // 2)
+            limits.check_memory(f"Reading {file.name}", after // 2)
         block = tokenize(file, separator, *bounds, scratch)
         rows = block.marks.lines, np.diff(block.marks.starts), block.marks.filled
         lines, widths, filled = map(scratch.keep, rows)
         job.count(1)
-        return _Part(block.end, block.outcome, block.n_lines, lines, widths, filled, harvest(block))
+        reach = Reach(bounds[0], block.end, block.outcome, block.n_lines)
+        return _Part(reach, lines, widths, filled, harvest(block))
 
-    bounds = _cut(file, line_start(file, first_line), resources.threads, least_part_bytes)
+    def read_again(index: int, begin: int) -> Reach:
+        parts[index] = read((begin, bounds[index][1]))
+        job.advance(0)
+        return parts[index].reach
+
+    bounds = _cut(file, span, resources.threads, least_part_bytes)
     with Job(resources, f"Reading {file.name}", len(bounds)) as job:
         parts = job.map(read, bounds, steps=0 if len(bounds) == 1 else None)
-        position, first_lines = bounds[0][0], [first_line]
-        for index, (begin, end) in enumerate(bounds):
-            if begin != position:
-                parts[index] = read((position, end))
-                job.advance(0)
-            position, outcome = parts[index].end, parts[index].outcome
-            first_lines.append(first_lines[-1] + parts[index].n_lines)
-            if outcome != WHOLE:
-                check_quote(
-                    file, outcome, first_lines[-1], end - position, index + 1 == len(bounds)
-                )
+        reaches, ends = [part.reach for part in parts], [end for _, end in bounds]
+        first_lines = mend(file.name, span, reaches, ends, read_again)
     lines, done = np.empty(sum(len(part.lines) for part in parts), np.int64), 0
     for part, line in zip(parts, first_lines, strict=False):
         np.add(part.lines, np.int64(line), out=lines[done : done + len(part.lines)])
@@ -214,16 +222,44 @@ def scan(
     return Scan(parts, lines)
 
 
-def _cut(file: File, begin: int, threads: int, least_bytes: int) -> list[tuple[int, int]]:
+def mend(
+    name: str,
+    span: Span,
+    reaches: Sequence[Reach],
+    ends: Sequence[int],
+    read_again: Callable[[int, int], Reach],
+) -> list[int]:
+    """The first line of each part of a span.
+
+    Parts are cut at line ends and read at once, on the guess that no cut falls inside quotes.
+    Where one does, the part after it is read again from the start of the unfinished row.
+    """
+    position, first_lines = span.begin, [span.first_line]
+    for index, (guess, end) in enumerate(zip(reaches, ends, strict=True)):
+        reach = guess if guess.begin == position else read_again(index, position)
+        position = reach.end
+        first_lines.append(first_lines[-1] + reach.n_lines)
+        if reach.outcome != WHOLE:
+            check_quote(name, reach.outcome, first_lines[-1], end - position, end == span.end)
+    return first_lines[:-1]
+
+
+def _cut(file: File, span: Span, threads: int, least_bytes: int) -> list[tuple[int, int]]:
     """Bounds of whole lines, in parts of one size that the threads can share evenly."""
-    size = len(file.content)
+    size = span.end - span.begin
     n_parts = threads * max(1, -(-size // (threads * PART_BYTES)))
     least_bytes = min(max(least_bytes, _LEAST_PART_BYTES), 16 * PART_BYTES)
     part_bytes = size // max(1, min(n_parts, size // least_bytes))
-    cuts = [begin, line_end(file, begin + part_bytes)]
-    while cuts[-1] < size:
-        cuts.append(line_end(file, cuts[-1] + part_bytes))
+    cuts = [span.begin]
+    while len(cuts) == 1 or cuts[-1] < span.end:
+        rough = cuts[-1] + part_bytes
+        cuts.append(line_end(file, rough) if rough < span.end else span.end)
     return list(pairwise(cuts))
+
+
+def span_from(file: File, line: int) -> Span:
+    """The rest of a file, from a line near its top."""
+    return Span(line_start(file, line), len(file.content), line)
 
 
 def line_start(file: File, line: int) -> int:
@@ -236,24 +272,36 @@ def line_start(file: File, line: int) -> int:
     return position
 
 
-def check_quote(file: File, outcome: int, line: int, n_bytes: int, last: bool) -> None:
+def check_quote(name: str, outcome: int, line: int, n_bytes: int, last: bool) -> None:
     """Refuse a row that a scan could not finish, unless more of the file may finish it."""
     if outcome == STRAY_QUOTE or last or n_bytes > limits.LINE_BYTES:
         fault = "is followed by more text" if outcome == STRAY_QUOTE else "is never closed"
         raise InputError(
-            f"Line {line} of {file.name} has a quoted cell that {fault}. "
+            f"Line {line} of {name} has a quoted cell that {fault}. "
             'A quote inside a quoted cell is written twice: "12"" pan".'
         )
 
 
-def line_blocks(file: File, resources: Resources) -> Iterator[tuple[int, list[str]]]:
-    """A file's lines in blocks, each with the number of its first, for formats read in Python."""
-    begin, number = 0, 1
-    with Job(resources, f"Reading {file.name}", len(file.content)) as job:
-        while begin < len(file.content):
-            end = line_end(file, begin + _LEAST_PART_BYTES)
-            text = file.decode(begin, end).replace("\r\n", "\n").replace("\r", "\n")
-            lines = text.removesuffix("\n").split("\n")
-            yield number, lines
+def block_bounds(file: File, resources: Resources, span: Span | None) -> Iterator[tuple[int, int]]:
+    """Small runs of whole lines, for formats that are read in Python."""
+    begin, last, _ = span or span_from(file, 1)
+    with Job(resources, f"Reading {file.name}", last - begin) as job:
+        while begin < last:
+            rough = begin + _LEAST_PART_BYTES
+            end = line_end(file, rough) if rough < last else last
+            file.release()
+            yield begin, end
             job.advance(end - begin)
-            begin, number = end, number + len(lines)
+            begin = end
+
+
+def line_blocks(
+    file: File, resources: Resources, span: Span | None = None
+) -> Iterator[tuple[int, list[str]]]:
+    """A file's lines in blocks, each with the number of its first."""
+    number = span.first_line if span else 1
+    for bounds in block_bounds(file, resources, span):
+        text = file.decode(*bounds).replace("\r\n", "\n").replace("\r", "\n")
+        lines = text.removesuffix("\n").split("\n")
+        yield number, lines
+        number += len(lines)

@@ -80,6 +80,10 @@ class Packed(NamedTuple):
         for begin, end in pairwise(self.offsets.data):
             yield str(content[begin:end], "utf-8")
 
+    def some(self, positions: Longs) -> Iterator[str]:
+        content, offsets = self.buffer.data, self.offsets.data
+        return (str(content[offsets[at] : offsets[at + 1]], "utf-8") for at in positions.tolist())
+
     def decode(self) -> list[str]:
         content = self.buffer[: self.offsets[-1]]
         if len(self.offsets) < _FEW_TEXTS or not content.all():
@@ -126,7 +130,7 @@ def _mix(word: int, multiplier: int) -> int:
 
 
 @step
-def _key(text: Pointer, begin: int, length: int, multiplier: int) -> int:
+def text_key(text: Pointer, begin: int, length: int, multiplier: int) -> int:
     """Never 0. Positive if it identifies the text, and negative if it is only a hash.
 
     The first `_STRIDE` bytes are read as five words that overlap if the text is shorter, so that
@@ -164,7 +168,7 @@ def give_codes(spans: Spans, table: HashTable, found: Pointer) -> tuple[int, int
     for span in range(len(spans.begins)):
         begin = begins[span]
         length = ends[span] - begin
-        key = _key(text, begin, length, table.multiplier)
+        key = text_key(text, begin, length, table.multiplier)
         slot = shift_down(_mix(key, table.multiplier) * table.multiplier, table.shift)
         while keys[slot] != 0:
             if keys[slot] == key:
@@ -246,6 +250,12 @@ def packed_of(texts: Iterable[str]) -> Packed:
     _check_size(offsets[-1])
     buffer = np.frombuffer(bytearray().join([*encoded, bytes(PADDING)]), np.uint8)
     return Packed(buffer, offsets.astype(np.int32))
+
+
+def packed_numbers(values: Any) -> Packed:
+    """Numbers as texts that are their bytes."""
+    buffer = np.concatenate([values.view(np.uint8), np.zeros(PADDING, np.uint8)])
+    return Packed(buffer, np.arange(0, values.nbytes + 1, values.itemsize, dtype=np.int32))
 
 
 def join(parts: Sequence[Packed]) -> Packed:

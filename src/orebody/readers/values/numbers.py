@@ -156,7 +156,9 @@ def _read_long(cells: Packed) -> Plain | None:
         return None
     if (values := _exact_floats(cells)) is None:
         return None
-    return Plain(np.full(len(values), LONG, np.uint8), np.empty(0, np.int64), values)
+    forms = np.full(len(values), LONG, np.uint8)
+    forms[:_TRIAL] = trial.forms
+    return Plain(forms, np.empty(0, np.int64), values)
 
 
 def is_code(text: str) -> bool:

@@ -1,6 +1,6 @@
 """From a column of text to a typed `Column`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -19,13 +19,18 @@ from orebody.readers.values.dates import MICROSECONDS_A_DAY, ORDERS, Moment, rea
 from orebody.readers.values.marks import BOOLEANS
 from orebody.readers.values.numbers import Plain, Spelled, is_code, read_plain, read_spelled
 
-_FEW_STRAYS = 3
+FEW_STRAYS = 3
 _ISO_FROM = 2000
-_GLANCE = 8
+GLANCE = 8
 _MARK_NAMES = {".": "point", ",": "comma"}
 _FITS_ONLY = {".": numbers.POINT | numbers.LONG, ",": numbers.COMMA}
 _DECIMALS = numbers.POINT | numbers.POINT_OR_GROUP | numbers.LONG
+_GROUPED = numbers.POINT_OR_GROUP | numbers.COMMA_OR_GROUP
 _GROUPED_UNDER = {".": numbers.COMMA_OR_GROUP, ",": numbers.POINT_OR_GROUP}
+
+
+def label_notes(name: str, labels: Sequence[str]) -> list[str]:
+    return case_notes(labels, f"Values of {quoted(name)}")
 
 
 @dataclass
@@ -33,7 +38,8 @@ class TextColumn:
     """One column's text, and the ways of reading it. `notes` gathers what the user should know.
 
     Each reading works on the column's texts, which are its distinct cells if it is encoded, and
-    spreads the outcome over the rows at the end.
+    spreads the outcome over the rows at the end. If the texts stand for others too, `weights` says
+    for how many rows. `mark` and `order` are set if the values depend on such a choice.
     """
 
     name: str
@@ -41,42 +47,56 @@ class TextColumn:
     conventions: Conventions
     reading: Reading
     notes: list[str] = field(default_factory=list)
+    weights: Longs | None = None
+    mark: str | None = None
+    order: str | None = None
 
     def read(self, kind: Kind | None = None) -> Column:
         """The column as the kind that is asked for, or as the one that all its cells fit."""
+        return self.values(kind) or self.category()
+
+    def values(self, kind: Kind | None = None) -> Column | None:
+        """The same, or None if that is a category."""
         if kind == "category":
-            return self.category()
+            return None
         if kind is None:
-            return self.numbers() or self._booleans() or self._moments() or self.category()
+            return self.numbers() or self._booleans() or self._moments()
         if kind in ("date", "timestamp"):
             column = self._moments(insist=True)
         else:
             column = self._booleans() or self.numbers(insist=True)
             if kind == "boolean" and column and column.kind != "boolean":
                 column = self._zeros_and_ones(column)
-        assert column is not None
         return column
 
     def category(self) -> Column:
         words = self.words.encoded()
         labels, codes = vocabulary(words.texts.decode(), self.conventions.marks.anywhere)
-        self.notes += case_notes(labels, f"Values of {quoted(self.name)}")
+        self.notes += label_notes(self.name, labels)
         return Column("category", translated(words.codes, codes), np.array(labels, object))
 
-    def numbers(self, insist: bool = False) -> Column | None:
+    @cached_property
+    def plain(self) -> tuple[Plain, int]:
+        """The plain numbers that `missing=` does not name, and the union of the cells' forms."""
         plain, seen = read_plain(self.words.texts)
-        spelled: dict[int, Spelled] = {}
-        given = self.conventions.options.missing
-        if given:
+        if given := self.conventions.options.missing:
             marked = self.words.texts.among([mark.strip() for mark in given])
             plain.forms[marked], plain.values[marked] = numbers.EMPTY, np.nan
             seen = int(np.bitwise_or.reduce(plain.forms))
+        return plain, seen
+
+    def numbers(self, insist: bool = False) -> Column | None:
+        """The column as numbers. It takes over the arrays of `plain`, so it is called once."""
+        plain, seen = self.plain
+        spelled: dict[int, Spelled] = {}
         if seen & numbers.OTHER:
             if (others := self._other_numbers(plain, insist)) is None:
                 return None
             spelled, seen = others, seen | numbers.EMPTY
         if (mark := self._decimal_mark(plain, seen, spelled, insist)) is None:
             return None
+        if spelled or seen & _GROUPED:
+            self.mark = mark
         rest, values = list(spelled), [cell.under[mark] for cell in spelled.values()]
         whole = numbers.EMPTY | numbers.WHOLE | numbers.OTHER | _GROUPED_UNDER[mark]
         has_values = spelled or seen & ~(numbers.EMPTY | numbers.OTHER)
@@ -108,13 +128,13 @@ class TextColumn:
                 return None
             if meaning and not meaning.under:
                 strays.append(code)
-                if insist or len(strays) > _FEW_STRAYS:
+                if insist or len(strays) > FEW_STRAYS:
                     break
         if strays:
             stray = int(positions[np.argmax(others.codes == strays[0])])
             if insist:
                 raise self.misfit(stray, "a number")
-            if len(strays) <= _FEW_STRAYS:
+            if len(strays) <= FEW_STRAYS:
                 self._point_out(positions[np.isin(others.codes, strays)], plain)
             return None
         if len({meaning.unit for meaning in meanings if meaning} - {""}) > 1:
@@ -129,12 +149,10 @@ class TextColumn:
     def _point_out(self, strays: Longs, plain: Plain) -> None:
         """Speak up when a few words keep a column of many numbers from being one of numbers."""
         is_number = (plain.forms != numbers.OTHER) & (plain.forms != numbers.EMPTY)
-        if is_number.sum() <= _FEW_STRAYS:
+        positions = np.flatnonzero(is_number)
+        if len(self.words.texts_at(positions).texts.offsets) - 1 <= FEW_STRAYS:
             return
-        is_stray = np.zeros(len(is_number), bool)
-        is_stray[strays] = True
-        n_numbers, n_strays = (int(self.words.spread(mask).sum()) for mask in (is_number, is_stray))
-        if n_numbers < 4 * n_strays:
+        if self.n_rows_of[positions].sum() < 4 * self.n_rows_of[strays].sum():
             return
         if (plain.forms[is_number] != numbers.WHOLE).any():
             raise self.misfit(int(strays[0]), "a number", may_be_labels=True)
@@ -166,8 +184,8 @@ class TextColumn:
         mark = asked or fitting[0]
         if len(fitting) == 2 and not asked:
             doubtful = [at for at, cell in spelled.items() if cell.under["."] != cell.under[","]]
-            if seen & (grouped := numbers.POINT_OR_GROUP | numbers.COMMA_OR_GROUP):
-                doubtful.append(int(np.argmax(plain.forms & grouped > 0)))
+            if seen & _GROUPED:
+                doubtful.append(int(np.argmax(plain.forms & _GROUPED > 0)))
             if doubtful:
                 mark = self._settle_mark(min(doubtful), bool(seen & numbers.COMMA_OR_GROUP))
         if mark == ",":
@@ -200,11 +218,8 @@ class TextColumn:
     def _moments(self, insist: bool = False) -> Column | None:
         if not insist and not self._any_at_a_glance(lambda text: bool(read_moment(text).under)):
             return None
-        if len(self.words.texts.offsets) > _ISO_FROM and not self.conventions.options.missing:
-            from orebody.readers.buffers import iso_moments
-
-            if column := iso_moments(self.words.texts):
-                return column._replace(values=self.words.spread(column.values))
+        if column := self.iso:
+            return column._replace(values=self.words.spread(column.values))
         moments = {at: read_moment(text) for at, text in enumerate(self._texts) if text is not None}
         zoned = any(moment.zoned for moment in moments.values())
         strays = [at for at, moment in moments.items() if not moment.under or moment.zoned != zoned]
@@ -212,11 +227,13 @@ class TextColumn:
             wanted = "date with a time zone" if zoned else "date"
             if insist:
                 raise self.misfit(strays[0], f"a {wanted}")
-            if 2 * len(strays) < len(moments):
+            if 2 * self.n_rows_of[strays].sum() < self.n_rows_of[list(moments)].sum():
                 self._note_text(strays[0], wanted)
             return None
         if (order := self._date_order(moments, insist)) is None:
             return None
+        if any(len(set(moment.under.values())) > 1 for moment in moments.values()):
+            self.order = order
         timed = any(moment.microseconds is not None for moment in moments.values())
         scale = MICROSECONDS_A_DAY if timed else 1
         values = np.full(len(self._texts), NO_INTEGER)
@@ -224,6 +241,15 @@ class TextColumn:
             moment.under[order] * scale + (moment.microseconds or 0) for moment in moments.values()
         ]
         return Column("timestamp" if timed else "date", self.words.spread(values), zoned=zoned)
+
+    @cached_property
+    def iso(self) -> Column | None:
+        """A value for each text, if they are many and all ISO 8601 dates, which Arrow reads."""
+        if len(self.words.texts.offsets) <= _ISO_FROM or self.conventions.options.missing:
+            return None
+        from orebody.readers.buffers import iso_moments
+
+        return iso_moments(self.words.texts)
 
     def _date_order(self, moments: dict[int, Moment], insist: bool) -> str | None:
         """The order of day and month that every date in the column fits."""
@@ -250,6 +276,14 @@ class TextColumn:
         )
 
     @cached_property
+    def n_rows_of(self) -> Longs:
+        """How many rows each text stands for."""
+        codes, n_texts = self.words.codes, len(self.words.texts.offsets) - 1
+        if codes is not None:
+            return np.bincount(codes, minlength=n_texts)
+        return np.ones(n_texts, np.int64) if self.weights is None else self.weights
+
+    @cached_property
     def _texts(self) -> list[str | None]:
         """The texts, trimmed, with None for a missing value."""
         trimmed = (text.strip() for text in self.words.texts.decode())
@@ -258,7 +292,7 @@ class TextColumn:
     def _glance(self) -> list[str]:
         texts = (text.strip() for text in self.words.texts.each())
         present = (text for text in texts if not self._is_missing(text))
-        return [text for _, text in zip(range(_GLANCE), present, strict=False)]
+        return [text for _, text in zip(range(GLANCE), present, strict=False)]
 
     def _all_at_a_glance(self, test: Callable[[str], bool]) -> bool:
         return bool(glance := self._glance()) and all(map(test, glance))

@@ -1,0 +1,1 @@
+"""Reading a source a piece at a time, into shards on disk."""

@@ -1,0 +1,221 @@
+"""Cutting an opened source of each format into pieces that a task can read alone."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from functools import partial
+from itertools import accumulate, chain, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from orebody.data.reading import Places
+from orebody.readers.contents import count_line_ends
+from orebody.readers.files import File
+from orebody.readers.formats.checks import Misfits, misfits_among
+from orebody.readers.formats.delimited import TextSheet
+from orebody.readers.frame import Sheet
+from orebody.readers.opening import PYTHON_BYTES, Source, Unparsed
+from orebody.readers.stored.located import Located, locate
+from orebody.readers.stored.pieces import Ask
+from orebody.readers.text.scan import Reach, Span, line_end, mend, span_from, tokenize
+from orebody.readers.text.tokenizer import QUOTE, WHOLE
+from orebody.runtime.job import Job
+from orebody.runtime.resources import Resources
+from orebody.runtime.spread import spread
+
+Opener = Callable[[Resources], Sheet]
+Task = Callable[[], Any]
+
+_TOP_ROWS = 200
+
+
+class Cutting(NamedTuple):
+    """The `tasks` that look through a file, and what makes its pieces of their outcomes."""
+
+    tasks: Sequence[Task]
+    finish: Callable[[list[Any]], "Cut"]
+
+
+class Rows(NamedTuple):
+    """What a table's rows show before their cells are read: each piece's, and the last of all."""
+
+    sizes: list[int]
+    misfits: Misfits | None
+    place: str
+    last: list[str]
+    last_is_misfit: bool
+
+
+class Cut(NamedTuple):
+    openers: Sequence[Opener]
+    rows: Rows | None = None
+
+
+class Cutter(NamedTuple):
+    """A sheet that shows a file's `top`, and how to cut the file once it is known what to read."""
+
+    top: Sheet
+    cutting: Callable[[Ask], Cutting]
+
+
+def run(job: Job, description: str, tasks: Sequence[Task]) -> list[Any]:
+    return spread(job, description, _call, tasks) if tasks else []
+
+
+def _call(task: Task, job: Job) -> Any:
+    return task()
+
+
+def done(openers: Sequence[Opener]) -> Callable[[Ask], Cutting]:
+    """The cutting of a file whose pieces are known."""
+    return lambda ask: Cutting([], lambda outcomes: Cut(openers))
+
+
+class _Survey(NamedTuple):
+    """Some lines that were meant to end at `end`. The first misfit is given by its line."""
+
+    reach: Reach
+    end: int
+    n_rows: int = 0
+    misfits: Misfits | None = None
+    last: Sequence[str] = ()
+    last_is_misfit: bool = False
+
+
+class _Lines(NamedTuple):
+    """A span of a file. Its rows may have quotes if it has a `separator`, and a `width` to keep."""
+
+    file: Located
+    span: Span
+    separator: str | None = None
+    width: int | None = None
+
+    def tasks(self, piece_bytes: int) -> list[Task]:
+        begin, end, _ = self.span
+        n_pieces = max(-(-(end - begin) // piece_bytes), 1)
+        cuts = [begin + (end - begin) * index // n_pieces for index in range(n_pieces + 1)]
+        return [partial(self._survey_about, *bounds) for bounds in pairwise(cuts)]
+
+    def spans(self, surveys: list[_Survey], job: Job) -> list[Span]:
+        """The pieces' spans. The surveys that began inside quotes are replaced."""
+
+        def again(index: int, begin: int) -> Reach:
+            task = partial(self._survey, begin, surveys[index].end)
+            [surveys[index]] = run(job, f"Reading {self.file.name}", [task])
+            return surveys[index].reach
+
+        reaches, ends = [one.reach for one in surveys], [one.end for one in surveys]
+        lines = mend(self.file.name, self.span, reaches, ends, again)
+        return [Span(*one.reach[:2], line) for one, line in zip(surveys, lines, strict=True)]
+
+    def _survey_about(self, *rough: int) -> _Survey:
+        file = self.file.open()
+        begin, end = (at if at in self.span[:2] else line_end(file, at) for at in rough)
+        return self._survey(begin, end)
+
+    def _survey(self, begin: int, end: int) -> _Survey:
+        file = self.file.open()
+        if self.width is None:
+            text = file.read(begin, end)
+            if self.separator is None or not (text == QUOTE).any():
+                return _Survey(Reach(begin, end, WHOLE, count_line_ends(text)), end)
+        assert self.separator is not None
+        if begin == end:
+            return _Survey(Reach(begin, end, WHOLE, 0), end)
+        block = tokenize(file, self.separator, begin, end)
+        reach, marks = Reach(begin, block.end, block.outcome, block.n_lines), block.marks
+        if self.width is None or not (last := block.last_row()):
+            return _Survey(reach, end)
+        widths = np.diff(marks.starts)
+        if misfits := misfits_among(widths, marks.filled, self.width):
+            misfits = misfits._replace(first=int(marks.lines[misfits.first]))
+        is_misfit = bool(misfits_among(widths[-1:], marks.filled[-1:], self.width))
+        return _Survey(reach, end, len(widths), misfits, last.decode(), is_misfit)
+
+
+def cutter_of(opened: Any, source: Source, job: Job, copies: bool) -> Cutter:
+    """With `copies`, tasks read a copy in the scratch folder."""
+    if not isinstance(opened, TextSheet | Unparsed):
+        from orebody.readers.stored.arrow import arrow_cutter
+
+        return arrow_cutter(opened, source, copies)
+    located = locate(opened.file, source.room, copies)
+    if isinstance(opened, TextSheet):
+        return Cutter(opened, partial(_cut_text, opened, located, source.room.piece_bytes, job))
+    if opened.format == "JSON":
+        return _json_cutter(opened.file, located, source, job)
+    from orebody.readers.formats.documents import document_lines, open_documents
+
+    spans = _plain_spans(_Lines(located, document_lines(opened.file, source.options)), source, job)
+    make = partial(open_documents, options=source.options)
+    top = make(opened.file, resources=job.resources.here(quiet=True), span=spans[0])
+    return Cutter(top, done([partial(_open, make, located, span) for span in spans]))
+
+
+def _open(
+    make: Callable[..., Any], file: Located, span: Span | None, resources: Resources
+) -> Any:
+    return make(file=file.open(), resources=resources, span=span)
+
+
+def _cut_text(sheet: TextSheet, file: Located, piece_bytes: int, job: Job, ask: Ask) -> Cutting:
+    width = len(ask.heading.names) if ask.items is None else None
+    lines = _Lines(file, span_from(sheet.file, ask.heading.first_line), sheet.separator, width)
+    settings = {one.name: getattr(sheet, one.name) for one in fields(sheet)}
+    del settings["file"], settings["resources"]
+    make, unit, renumber = (
+        partial(type(sheet), **settings),
+        sheet.reading.places.unit,
+        sheet.renumber,
+    )
+    sheet.file.release()
+
+    def finish(surveys: list[_Survey]) -> Cut:
+        spans = lines.spans(surveys, job)
+        openers = [partial(_open, make, file, span) for span in spans]
+        if not (filled := [one for one in surveys if one.n_rows]):
+            return Cut(openers)
+        found = [
+            (one.misfits, span) for one, span in zip(surveys, spans, strict=True) if one.misfits
+        ]
+        misfits, place = None, ""
+        if found:
+            first, span = found[0]
+            misfits = first._replace(n_rows=sum(own.n_rows for own, _ in found))
+            place = Places(unit, renumber(np.array([span.first_line + first.first]))).name(0)
+        sizes, last = [one.n_rows for one in surveys], filled[-1]
+        return Cut(openers, Rows(sizes, misfits, place, list(last.last), last.last_is_misfit))
+
+    return Cutting(lines.tasks(piece_bytes), finish)
+
+
+def _plain_spans(lines: _Lines, source: Source, job: Job) -> list[Span]:
+    tasks = lines.tasks(source.room.piece_bytes)
+    return lines.spans(run(job, f"Reading {lines.file.name}", tasks), job)
+
+
+def _json_cutter(file: File, located: Located, source: Source, job: Job) -> Cutter:
+    """Any row may bring a new column, so all are parsed before the first piece is read."""
+    from orebody.readers.formats import json_lines
+
+    options, quiet = source.options, job.resources.here(quiet=True)
+    make = partial(json_lines.open_json, options=options, as_baskets=source.for_baskets)
+    if json_lines.is_one_array(file):
+        what = f"{file.name} is one JSON array, which"
+        source.room.require(PYTHON_BYTES * located.size, what, "Save it as JSON Lines")
+        return Cutter(make(file, resources=quiet), done([partial(_open, make, located, None)]))
+    first = json_lines.first_row(file, quiet)
+    spans = _plain_spans(_Lines(located, span_from(file, 1)), source, job)
+    look = partial(json_lines.shape_of, options=options, as_baskets=source.for_baskets, first=first)
+    tasks = [partial(_open, look, located, span) for span in spans]
+    shapes, sizes = zip(*spread(job, f"Reading {file.name}", _with_resources, tasks), strict=True)
+    names = list(dict.fromkeys(chain.from_iterable(shape.names for shape in shapes)))
+    lists = set().union(*(shape.lists for shape in shapes))
+    make = partial(make, shape=json_lines.Shape(first, names, lists))
+    n_top = sum(n_rows < _TOP_ROWS for n_rows in accumulate(sizes[:-1]))
+    top = make(file, resources=quiet, span=spans[0]._replace(end=spans[n_top].end))
+    return Cutter(top, done([partial(_open, make, located, span) for span in spans]))
+
+
+def _with_resources(task: Callable[[Resources], Any], job: Job) -> Any:
+    return task(job.resources)

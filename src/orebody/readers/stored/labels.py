@@ -1,0 +1,68 @@
+"""One vocabulary from those of the shards."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from orebody.data.arrays import Ints
+from orebody.data.stored import ArrayWriter, StoredArray
+from orebody.data.stored_table import StoredLabels
+from orebody.readers import limits
+from orebody.readers.room import Room
+
+_LABEL_BYTES = 400
+"""The budget that a label needs beside its text: twice what it takes while labels are sorted."""
+
+
+class Vocabularies:
+    """A context manager that numbers the labels of each name in the order in which they come."""
+
+    def __init__(self, room: Room) -> None:
+        self._room, self._file, self._n_bytes = room, ArrayWriter(room.passing), 0.0
+        self._numbers: dict[str, dict[Any, int]] = {}
+        self._last: dict[str, tuple[bytes, StoredArray]] = {}
+
+    def __enter__(self) -> Self:
+        self._file.__enter__()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._file.__exit__()
+
+    def add(self, name: str, stored: StoredLabels, what: str) -> StoredArray:
+        """The numbers of a shard's labels, which can be read once the block has ended."""
+        text, known = stored.text.read().tobytes(), self._numbers.setdefault(name, {})
+        if name not in self._last or self._last[name][0] != text:
+            n_known, labels = len(known), stored.read().tolist()
+            numbers = np.array([known.setdefault(label, len(known)) for label in labels], np.int32)
+            self._last[name] = text, self._file.write(numbers)
+            limits.check_items(len(known))
+            self._n_bytes += (len(known) - n_known) * (
+                _LABEL_BYTES + len(text) / max(len(labels), 1)
+            )
+            self._room.require(
+                self._n_bytes, what, "If they are ids, leave them out with `ignore=`"
+            )
+        return self._last[name][1]
+
+    def pop(self, name: str) -> tuple[list[Any], Ints]:
+        """The labels in ascending order, and each number's position there.
+
+        Numbers among strings become strings, as they do in one shard.
+        """
+        labels = list(self._numbers.pop(name, ()))
+        if len(kinds := set(map(type, labels))) > 1 and str in kinds:
+            labels = list(map(str, labels))
+        ordered = sorted(set(labels))
+        position_of = dict(zip(ordered, range(len(ordered)), strict=True))
+        return ordered, np.fromiter(map(position_of.get, labels), np.int32, len(labels))
+
+
+def recodes(
+    numbers: Sequence[StoredArray], positions: Ints, file: ArrayWriter, *last: int
+) -> list[StoredArray]:
+    """What the codes of each shard stand for, and after them the `last`."""
+    end = np.array(last, np.int32)
+    written = {own: file.write(np.append(positions[own.read()], end)) for own in set(numbers)}
+    return [written[own] for own in numbers]
