@@ -26,7 +26,9 @@ def facts(result):
         labels = None if labels is None else (labels.dtype, labels.tolist())
         cells = np.where(values != values, None, values).tolist()
         columns[name] = kind, values.dtype, cells, labels, zoned
-    places = [result.reading.places.name(row) for row in range(0, len(result), 1 + len(result) // 9)]
+    places = [
+        result.reading.places.name(row) for row in range(0, len(result), 1 + len(result) // 9)
+    ]
     return result.reading, repr(result), columns, places
 
 

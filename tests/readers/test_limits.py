@@ -13,6 +13,7 @@ orebody.read_table(sys.argv[1], threads=1)
 room = psutil.Process().memory_info().vms + 1_000_000_000
 resource.setrlimit(resource.RLIMIT_AS, (room, room))
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+resource.setrlimit(resource.RLIMIT_FSIZE, (40_000_000, 40_000_000))
 for path in sys.argv[2:]:
     try:
         orebody.read_table(path, threads=1)
@@ -33,8 +34,8 @@ def test_input_past_a_limit_is_refused_under_a_cap_on_memory_and_time(save, pyth
         save(b'a,b\n1,"' + b"xxxxxxx\n" * 5_000_000, "quote.csv"): "never closed",
         save(b"a," * 5_000_000 + b"\n", "wide.csv"): "the limit is 200,000",
         save(gzip.compress(b"x" * 10**7) * 1000, "line.gz"): "longer than 32 MB",
-        save(gzip.compress(b"1,2\n" * 10**7) * 1000, "rows.gz"): "of memory",
-        save(sparse, "sparse.arff"): "of memory",
+        save(gzip.compress(b"1,2\n" * 10**7) * 1000, "rows.gz"): "scratch",
+        save(sparse, "sparse.arff"): "scratch",
         far: "100,000,000 cells",
     }
     run = python("-c", CAPPED, save("a,b\n1,x\n"), *files)
@@ -51,7 +52,6 @@ def test_too_many_distinct_items_are_refused(baskets_of, monkeypatch):
         read_baskets([["a", "b", "c"]])
 
 
-def test_a_basket_is_not_held_to_the_limit_on_columns(baskets_of):
-    assert (
-        len(baskets_of(" ".join(map(str, range(300_000))) + "\n1 2\n", "data.dat").items) == 300_000
-    )
+def test_a_basket_is_not_held_to_the_limit_on_columns(save):
+    path = save(" ".join(map(str, range(300_000))) + "\n1 2\n", "data.dat")
+    assert len(read_baskets(path).items) == 300_000

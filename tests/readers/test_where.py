@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from orebody import InputError, read_baskets
+from orebody import InputError, read_baskets, read_table
 from tests.naive.reading import contents, said, values
 
 SALES = """Invoice;Item;Quantity;Unit Price;Day;Paid
@@ -61,10 +61,10 @@ def test_a_bad_condition_is_explained(table_of, where, message):
         table_of(SALES, where=where)
 
 
-def test_a_condition_cannot_read_files(table_of, save):
+def test_a_condition_cannot_read_files(save):
     other = save("n\n1\n", "other.csv")
     with pytest.raises(InputError, match="disabled"):
-        table_of(SALES, where=f"Invoice IN (SELECT n FROM read_csv('{other}'))")
+        read_table(save(SALES), where=f"Invoice IN (SELECT n FROM read_csv('{other}'))")
 
 
 @pytest.mark.parametrize("where", ["day >= '2024-03-01'", "'2024-03-01' < Day"])

@@ -1,6 +1,8 @@
 """A first look at a source: what it holds, and which supports are worth trying."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from math import inf
 from time import monotonic
@@ -11,6 +13,7 @@ import numpy as np
 from orebody.api.advice import item_counts
 from orebody.data.baskets import Baskets, Label
 from orebody.data.errors import InputError, LimitError
+from orebody.data.stored_table import StoredTable
 from orebody.data.table import Column, Table
 from orebody.itemsets import mining
 from orebody.itemsets.query import Query, TooManyError, least_count
@@ -29,6 +32,7 @@ LADDER_SECONDS = 2.0
 _HANDY_ITEMSETS = 5_000
 _HANDY_COUNT = 5
 _FEW_CLASSES = 30
+_MOST_VALUES = 500_000
 
 
 class Rung(NamedTuple):
@@ -69,7 +73,7 @@ class BasketSurvey:
 
 def read_either(
     source: Any, basket_options: dict[str, Any], options: dict[str, Any], resources: Resources
-) -> Baskets | tuple[Table, LayoutError]:
+) -> Baskets | tuple[Table | StoredTable, LayoutError]:
     """A source's baskets or, if their layout is in doubt, its table and the ways to settle it."""
     source = rereadable(source, resources)
     options = options | resources.keywords()
@@ -142,19 +146,48 @@ def _count(
     return None, "not counted: out of time"
 
 
-def commonest_values(column: Column, most: int) -> tuple[list[tuple[object, int]], int]:
-    """A dense column's commonest values with their counts, and how many values it has."""
-    _, codes, labels, *_ = as_category(column, len(column.values))
+def _parts(table: Table | StoredTable, position: int) -> Iterator[Column]:
+    """A dense column: whole, or a shard at a time."""
+    if isinstance(table, Table):
+        yield table.column(position).dense(len(table))
+        return
+    for shard in table.shards:
+        yield table.outline(position)._replace(values=shard.values(position))
+
+
+def commonest_values(
+    table: Table | StoredTable, position: int, most: int
+) -> tuple[list[tuple[object, int]], int]:
+    """A column's commonest values with their counts, and how many values it has."""
+    labels, counts = None, np.zeros(0, np.int64)
+    for part in _parts(table, position):
+        _, codes, own, *_ = as_category(part, len(part.values))
+        assert own is not None
+        own_counts = np.bincount(codes[codes >= 0], minlength=len(own))
+        if labels is None or not len(labels):
+            labels, counts = own, own_counts
+        elif own is labels:
+            counts += own_counts
+        elif len(own):
+            labels, places = np.unique(np.concatenate([labels, own]), return_inverse=True)
+            counts = np.bincount(places, np.concatenate([counts, own_counts])).astype(np.int64)
+            if len(labels) > _MOST_VALUES:
+                raise LimitError(
+                    f'The column "{table.columns[position]}" has more than {_MOST_VALUES:,} '
+                    "distinct values, so they are no classes."
+                )
     assert labels is not None
-    counts = np.bincount(codes[codes >= 0], minlength=len(labels))
     order = np.argsort(-counts, kind="stable")[:most]
     return list(zip(labels[order].tolist(), counts[order].tolist(), strict=True)), len(labels)
 
 
-def value_range(column: Column) -> list[str]:
-    """The least and greatest of a dense column's numbers or dates, as text."""
-    present = column.values[~column.is_missing()]
-    ends = np.unique([present.min(), present.max()]) if len(present) else present
+def value_range(table: Table | StoredTable, position: int) -> list[str]:
+    """The least and greatest of a column's numbers or dates, as text."""
+    column = table.outline(position)
+    ends = column.values[:0]
+    for part in _parts(table, position):
+        if len(present := np.concatenate([ends, part.values[~part.is_missing()]])):
+            ends = np.unique([present.min(), present.max()])
     if column.kind == "date":
         return ends.view("M8[D]").astype(str).tolist()  # type: ignore[no-any-return]
     if column.kind == "timestamp":
@@ -162,9 +195,10 @@ def value_range(column: Column) -> list[str]:
     return [f"{end:g}" if column.kind == "number" else str(end) for end in ends.tolist()]
 
 
-def likely_target(table: Table) -> str | None:
+def likely_target(table: Table | StoredTable) -> str | None:
     """The last column, or else the first, if it has a few values: where a table keeps its class."""
     for name in table.columns[-1:] + table.columns[:1]:
-        if 1 < commonest_values(table.column(name).dense(len(table)), 0)[1] <= _FEW_CLASSES:
-            return name
+        with suppress(LimitError):
+            if 1 < commonest_values(table, table.position(name), 0)[1] <= _FEW_CLASSES:
+                return name
     return None

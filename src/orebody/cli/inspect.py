@@ -23,7 +23,8 @@ from orebody.data.widths import WIDTH, aligned, shortened
 
 if TYPE_CHECKING:
     from orebody.api.inspection import BasketSurvey
-    from orebody.data.table import Column, Table
+    from orebody.data.stored_table import StoredTable
+    from orebody.data.table import Table
     from orebody.readers.layouts.doubt import LayoutError
 
 _MOST_COLUMNS = 60
@@ -51,9 +52,7 @@ def inspect(
     if target is not None:
         if layout.keywords():
             raise InputError("--target is for tables, so leave out the options for baskets.")
-        read = orebody.read_table(
-            file, threads=running.threads, progress=running.progress, **options
-        )
+        read = orebody.read_table(file, **running.keywords(), **options)
         _show(*_table_lines(read), *_target_lines(read, target))
         _show("", "Try next:", _command("tree", file, options | {"target": target}))
         return
@@ -111,37 +110,40 @@ def _basket_lines(found: "BasketSurvey", file: str, options: dict[str, Any]) -> 
         yield _command("itemsets", file, options | {"top": 100, "kind": "closed"})
 
 
-def _table_lines(table: "Table") -> Iterator[str]:
+def _table_lines(table: "Table | StoredTable") -> Iterator[str]:
     rows = [("column", "kind", "missing", "values")]
     for position, name in enumerate(table.columns[:_MOST_COLUMNS]):
-        column = table.column(position).dense(len(table))
-        n_missing = f"{int(column.is_missing().sum()):,}"
-        rows.append((_cut(name, _NAME_WIDTH), column.kind, n_missing, _values(column)))
+        kind, n_missing = table.kinds[position], f"{table.n_missing(position):,}"
+        rows.append((_cut(name, _NAME_WIDTH), kind, n_missing, _values(table, position)))
     yield from (*map(as_options, table.reading.describe()), "", *_aligned(rows, "<<><"))
     if len(table.columns) > _MOST_COLUMNS:
         yield f"  and {counted(len(table.columns) - _MOST_COLUMNS, 'more column')}"
 
 
-def _values(column: "Column") -> str:
+def _values(table: "Table | StoredTable", position: int) -> str:
     """A column's commonest labels, or its range."""
     from orebody.api.inspection import commonest_values, value_range
 
-    if column.kind in ("category", "boolean"):
-        counts, n_values = commonest_values(column, 5)
+    if table.kinds[position] in ("category", "boolean"):
+        counts, n_values = commonest_values(table, position, 5)
         return _cut(f"{n_values:,}: " + ", ".join(str(label) for label, _ in counts), _LABEL_WIDTH)
-    return " to ".join(value_range(column))
+    return " to ".join(value_range(table, position))
 
 
-def _target_lines(table: "Table", target: str) -> Iterator[str]:
+def _target_lines(table: "Table | StoredTable", target: str) -> Iterator[str]:
     from orebody.api.inspection import commonest_values
 
-    counts, n_values = commonest_values(table.column(target).dense(len(table)), _MOST_CLASSES)
+    counts, n_values = commonest_values(table, table.position(target), _MOST_CLASSES)
     yield from ("", f"{counted(n_values, 'class', 'classes')} in {_cut(target, _NAME_WIDTH)}")
     yield from _share_lines(counts, len(table))
 
 
 def _choice_lines(
-    table: "Table", doubt: "LayoutError", file: str, given: dict[str, Any], options: dict[str, Any]
+    table: "Table | StoredTable",
+    doubt: "LayoutError",
+    file: str,
+    given: dict[str, Any],
+    options: dict[str, Any],
 ) -> Iterator[str]:
     from orebody.api.inspection import likely_target
 

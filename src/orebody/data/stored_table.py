@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orebody.data.arrays import Longs
-from orebody.data.reading import Reading
+from orebody.data.errors import LimitError
+from orebody.data.reading import Reading, quoted
 from orebody.data.stored import ArrayWriter, StoredArray
 from orebody.data.table import NO_INTEGER, Column, Columns, Kind, Table
 
@@ -63,7 +64,7 @@ class StoredColumn(NamedTuple):
             values = values.astype(np.min_scalar_type(-reach - 1))
             if n_missing and column.kind != "category":
                 values[missing] = np.iinfo(values.dtype).min
-        return cls(column.kind, file.write(values), n_missing, column.zoned)
+        return cls(column.kind, file.write(values, checked=True), n_missing, column.zoned)
 
     def read(self) -> NDArray[Any]:
         """The values, as a `Column` holds them."""
@@ -146,7 +147,8 @@ class StoredTable(Columns):
     """What `read_table` returns for a table that is not to be held in memory.
 
     There is at least one shard. `labels` has those of each category column, ascending, and None
-    for the others. The files last as long as `owner`, which a task must not be handed.
+    for the others. A column that `types=` had no use for may have too many for that: each shard
+    then has its own. The files last as long as `owner`, which a task must not be handed.
     """
 
     columns: tuple[str, ...]
@@ -180,6 +182,8 @@ class StoredTable(Columns):
     def column(self, which: int | str) -> Column:
         """The whole column at a position, or of a name, in memory."""
         j = self.position(which) if isinstance(which, str) else which
+        if self.kinds[j] == "category" and self.labels[j] is None:
+            raise LimitError(f"The column {quoted(self.columns[j])} has too many values to hold.")
         values = np.concatenate([shard.values(j) for shard in self.shards])
         return self.outline(j)._replace(values=values)
 

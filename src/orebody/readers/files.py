@@ -3,7 +3,6 @@
 import codecs
 import glob
 import io
-import mmap
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -16,7 +15,7 @@ import numpy as np
 from orebody.data.arrays import Bytes
 from orebody.data.errors import InputError, ScratchError, did_you_mean
 from orebody.readers import limits
-from orebody.readers.contents import Content, Gathering, Mapped, count_line_ends
+from orebody.readers.contents import Content, Gathering, OnDisk, count_line_ends
 from orebody.readers.room import Room
 from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
@@ -24,7 +23,7 @@ from orebody.runtime.resources import Resources
 STANDARD_INPUT = "-"
 
 _BLOCK_BYTES = 1_000_000
-_MAPPED_BYTES = 500_000
+_HELD_BYTES = 500_000
 _HEAD_BYTES = 8192
 _GZIP_MARK = b"\x1f\x8b"
 
@@ -46,10 +45,10 @@ class File:
 
     def copy_to(self, target: Bytes, begin: int) -> None:
         """Fill an array with the bytes from `begin` on."""
-        if not (isinstance(self.content, Mapped) and hasattr(os, "preadv")):
+        if isinstance(self.content, OnDisk):
+            self.content.copy_to(target, begin)
+        else:
             target[:] = np.frombuffer(self.content, np.uint8, len(target), begin)
-        elif os.preadv(self.content.descriptor, [target.data], begin) < len(target):
-            raise InputError(f"{self.name} became shorter while it was being read.")
 
     def read(self, begin: int, end: int) -> Bytes:
         """A copy of some bytes."""
@@ -62,10 +61,9 @@ class File:
         for start in range(begin, end, _BLOCK_BYTES):
             yield self.read(start, min(start + _BLOCK_BYTES, end)).tobytes()
 
-    def release(self) -> None:
-        """Give back the pages that have been looked at, which count as the process's memory."""
-        if isinstance(self.content, Mapped) and hasattr(mmap, "MADV_DONTNEED"):
-            self.content.madvise(mmap.MADV_DONTNEED)
+    def open(self) -> IO[bytes]:
+        content = self.content
+        return content.path.open("rb") if isinstance(content, OnDisk) else io.BytesIO(content)
 
     def rewritten(self, blocks: Iterable[bytes]) -> "File":
         """The file with other content."""
@@ -92,11 +90,10 @@ class File:
             file = self.rewritten(_transcoded(self, encoding))
         if file.content[:3] == codecs.BOM_UTF8:
             file = file.rewritten(file.blocks(3))
-        content = file.content
-        if b"\0" in content[:_HEAD_BYTES]:
+        if (zero := file.content[:_HEAD_BYTES].find(0)) >= 0:
             raise InputError(
                 f"{self.name} is a binary file, not text: line "
-                f"{file.line_at(content.find(bytes(1)))} holds a zero byte. "
+                f"{file.line_at(zero)} holds a zero byte. "
                 'If it is text that was saved as Unicode on Windows, pass `encoding="utf-16"`.'
             )
         return file
@@ -170,7 +167,7 @@ def _expand(path: str | os.PathLike[str]) -> list[FileSource]:
 
 
 def load(source: FileSource, resources: Resources, room: Room | None = None) -> File:
-    """A file's content. A plain file on disk is mapped, not copied."""
+    """A file's content. A plain file on disk stays there, unless it is small."""
     if isinstance(source, File):
         return replace(source, room=room)
     file = File(name := _name_of(source), b"", room)
@@ -178,7 +175,7 @@ def load(source: FileSource, resources: Resources, room: Room | None = None) -> 
         if source == STANDARD_INPUT:
             file = _drain(file, sys.stdin.buffer, resources)
         elif isinstance(source, str | os.PathLike):
-            file = _map(file, Path(source), resources)
+            file = _find(file, Path(source), resources)
         else:
             file = _drain(file, source, resources)
         if file.content[:2] == _GZIP_MARK:
@@ -224,19 +221,18 @@ def _nearest_file(path: Path) -> str:
         return ""
 
 
-def _map(file: File, path: Path, resources: Resources) -> File:
+def _find(file: File, path: Path, resources: Resources) -> File:
     with path.open("rb") as stream:
-        if os.fstat(stream.fileno()).st_size > _MAPPED_BYTES:
-            return replace(file, content=Mapped.of(stream, path))
+        if (status := os.fstat(stream.fileno())).st_size > _HELD_BYTES:
+            return replace(file, content=OnDisk(path.absolute(), status))
         return _drain(file, stream, resources)
 
 
 def _unzip(file: File, resources: Resources) -> File:
     from isal import igzip, isal_zlib  # More than twice as fast as the standard library's.
 
-    content = file.content
     try:
-        with content.path.open("rb") if isinstance(content, Mapped) else io.BytesIO(content) as raw:
+        with file.open() as raw:
             return _drain(file, igzip.open(raw), resources)
     except ScratchError:
         raise

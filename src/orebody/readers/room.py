@@ -60,10 +60,16 @@ class Room:
         is_unsaid = self.resources.keywords()["memory"] is None
         return (is_unsaid and n_bytes < _ALWAYS_FITS) or n_bytes <= self.resources.memory
 
+    def bears(self, n_bytes: float) -> bool:
+        """The same for what can only be held whole. No budget is too small for a task's least."""
+        return n_bytes <= LEAST_TASK_MEMORY or self.holds(n_bytes)
+
     def require(self, n_bytes: float, what: str, advice: str) -> None:
-        """Refuse what can only be held whole, and is too large for that."""
-        if n_bytes > LEAST_TASK_MEMORY and not self.holds(n_bytes):
-            raise LimitError(
-                f"{what} cannot be kept on disk, and would need more than the budget of "
-                f"{format_size(self.resources.memory)}. {advice}, or raise `memory=`."
-            )
+        if not self.bears(n_bytes):
+            raise self.refusal(what, advice)
+
+    def refusal(self, what: str, advice: str) -> LimitError:
+        return LimitError(
+            f"{what} cannot be kept on disk, and would need more than the budget of "
+            f"{format_size(self.resources.memory)}. {advice}, or raise `memory=`."
+        )

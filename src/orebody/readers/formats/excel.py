@@ -59,7 +59,7 @@ def open_workbook(file: File, options: Options, resources: Resources) -> TextShe
         try:
             if file.content[:2] == b"PK":
                 _check_size(file)
-            workbook = fastexcel.read_excel(bytes(file.content))
+            workbook = fastexcel.read_excel(bytes(file.content[:]))
             name, sheet, notes = job.run(lambda: _choose_sheet(workbook, file.name, options))
             columns = job.run(lambda: _as_text(workbook, name, sheet))
         except InputError:
@@ -93,7 +93,7 @@ def _rows_of(last_lines: Longs, lines: Longs) -> Longs:
 
 def _check_size(file: File) -> None:
     """Refuse a workbook that unpacks too far, or has a sheet whose cells lie too far apart."""
-    with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
+    with file.open() as raw, zipfile.ZipFile(raw) as archive:
         parts = archive.infolist()
         if not any(part.filename.lower().endswith("workbook.xml") for part in parts):
             raise InputError(

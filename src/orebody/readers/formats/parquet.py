@@ -11,7 +11,7 @@ from pyarrow import parquet
 from orebody.data.errors import InputError
 from orebody.data.reading import Reading
 from orebody.readers import limits
-from orebody.readers.contents import Mapped
+from orebody.readers.contents import OnDisk
 from orebody.readers.fields import Field
 from orebody.readers.files import File
 from orebody.readers.formats.memory import HEAD_ROWS, UNNAMED_INDEX, TypedSheet, plain_arrow
@@ -27,23 +27,23 @@ class Parquet:
     def __init__(self, file: File, options: Options) -> None:
         options.refuse(["sep", "header", "skip", "encoding", "sheet"], "a Parquet file")
         self.file, self.options, self.reading = file, options, Reading(file.name, "", "Parquet")
-        with self._sound():
-            self._reader = parquet.ParquetFile(pa.BufferReader(pa.py_buffer(file.content)))
-            self.metadata, schema = self._reader.metadata, self._reader.schema_arrow
-            # Text is read as a dictionary, which is how most files store it.
-            self._texts = [field.name for field in schema if str(field.type).endswith("string")]
-            self._reader = self._open(pa.BufferReader(pa.py_buffer(file.content)))
+        with self._sound(), parquet.ParquetFile(self._source()) as reader:
+            self.metadata, schema = reader.metadata, reader.schema_arrow
+        # Text is read as a dictionary, which is how most files store it.
+        self._texts = [field.name for field in schema if str(field.type).endswith("string")]
         self.names = [name for name in schema.names if not name.startswith(UNNAMED_INDEX)]
 
     def sheet(self) -> TypedSheet:
         """All the rows. A column is read when it is wanted."""
         n_rows = self.metadata.num_rows
+        with self._sound():
+            reader = self._open(memory_map=True)
 
         @cache
         def fetch(position: int) -> Field:
             limits.check_memory(f"Reading {self.file.name}", _LEAST_CELL_BYTES * n_rows)
             with self._sound():
-                column = self._column(self._reader.read([self.names[position]]), position)
+                column = self._column(reader.read([self.names[position]]), position)
                 if len(column) != n_rows:
                     raise ValueError("its columns differ in length.")
             return column
@@ -53,19 +53,20 @@ class Parquet:
     def top(self) -> TypedSheet:
         """The first rows."""
         n_rows = min(self.metadata.num_rows, HEAD_ROWS)
+        with self._sound(), self._open() as reader:
+            schema = reader.schema_arrow
+        empty = pa.Table.from_batches([], schema)
 
         @cache
         def fetch(position: int) -> Field:
             parts = self.batches([position], range(self.metadata.num_row_groups), HEAD_ROWS)
-            with self._sound():
-                found = [self._column(self._reader.schema_arrow.empty_table(), position)]
+            found = [self._column(empty, position)]
             while sum(map(len, found)) < n_rows and (part := next(parts, None)):
                 found += part
             if sum(map(len, found)) < n_rows:
                 raise self._damaged("its columns differ in length.")
-            return pa.chunked_array([c for column in found for c in column.chunks], found[0].type)[
-                :n_rows
-            ]
+            chunks = [chunk for column in found for chunk in column.chunks]
+            return pa.chunked_array(chunks, found[0].type)[:n_rows]
 
         return TypedSheet(self.names, n_rows, fetch, self.reading, self.options)
 
@@ -73,12 +74,8 @@ class Parquet:
         self, positions: Sequence[int], groups: Sequence[int], n_rows: int
     ) -> Iterator[list[Field]]:
         """Some columns of some row groups, so many rows at a time, through small buffers."""
-        content, names = self.file.content, list(dict.fromkeys(self.names[j] for j in positions))
-        source = content.path if isinstance(content, Mapped) else pa.BufferReader(content)
-        with (
-            self._sound(),
-            self._open(source, buffer_size=_BUFFER_BYTES, pre_buffer=False) as reader,
-        ):
+        names = list(dict.fromkeys(self.names[j] for j in positions))
+        with self._sound(), self._open(buffer_size=_BUFFER_BYTES, pre_buffer=False) as reader:
             for group in groups:
                 for batch in reader.iter_batches(n_rows, [group], names, use_threads=False):
                     table = pa.Table.from_batches([batch])
@@ -97,9 +94,13 @@ class Parquet:
         sizes = (max(_LEAST_CELL_BYTES * c.num_values, c.total_uncompressed_size) for c in chunks)
         return float(max(sum(sizes) / max(group.num_rows, 1), _LEAST_CELL_BYTES))
 
-    def _open(self, source: Any, **settings: Any) -> Any:
+    def _source(self) -> Any:
+        content = self.file.content
+        return content.path if isinstance(content, OnDisk) else pa.BufferReader(content)
+
+    def _open(self, **settings: Any) -> Any:
         return parquet.ParquetFile(
-            source, metadata=self.metadata, read_dictionary=self._texts, **settings
+            self._source(), metadata=self.metadata, read_dictionary=self._texts, **settings
         )
 
     def _column(self, table: Any, position: int) -> Field:

@@ -11,13 +11,13 @@ import pyarrow as pa
 
 from orebody.data.reading import Places, Reading
 from orebody.data.stored import ArrayWriter, StoredArray
+from orebody.readers.files import File
 from orebody.readers.formats.memory import HEAD_ROWS, TypedSheet, arrow_sheet
 from orebody.readers.formats.parquet import Parquet
 from orebody.readers.formats.streams import ArrowStream, size_of
 from orebody.readers.opening import Source
 from orebody.readers.options import Options
-from orebody.readers.stored.cutting import Cut, Cutter, Cutting
-from orebody.readers.stored.located import Located, locate
+from orebody.readers.stored.cutting import Cut, Cutter, Cutting, on_disk
 from orebody.readers.stored.pieces import Ask
 from orebody.runtime.resources import Resources
 
@@ -84,7 +84,7 @@ def arrow_cutter(opened: Parquet | ArrowStream, source: Source, copies: bool) ->
             return Cutting([], lambda outcomes: form.cut(saved))
 
         return Cutter(top, cut_stream)
-    top, file = opened.top(), locate(opened.file, room, copies)
+    top, file = opened.top(), on_disk(opened.file, room, copies)
 
     def cut_file(ask: Ask) -> Cutting:
         form, metadata = _Form.of(top, ask), opened.metadata
@@ -102,9 +102,10 @@ def arrow_cutter(opened: Parquet | ArrowStream, source: Source, copies: bool) ->
 
 
 def _save_groups(
-    file: Located, options: Options, positions: list[int], n_rows: int, folder: str, groups: range
+    file: File, options: Options, positions: list[int], n_rows: int, folder: str, groups: range
 ) -> list[_Saved]:
-    return _saved(Parquet(file.open(), options).batches(positions, groups, n_rows), folder)
+    file.read(0, 1)  # It refuses a file that is not the driver's.
+    return _saved(Parquet(file, options).batches(positions, groups, n_rows), folder)
 
 
 def _even(stream: ArrowStream, piece_bytes: int) -> Iterator[Any]:

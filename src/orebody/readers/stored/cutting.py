@@ -4,18 +4,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import fields
 from functools import partial
 from itertools import accumulate, chain, pairwise
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from orebody.data.reading import Places
-from orebody.readers.contents import count_line_ends
+from orebody.data.stored import ArrayWriter
+from orebody.readers.contents import OnDisk, count_line_ends
 from orebody.readers.files import File
 from orebody.readers.formats.checks import Misfits, misfits_among
 from orebody.readers.formats.delimited import TextSheet
 from orebody.readers.frame import Sheet
 from orebody.readers.opening import PYTHON_BYTES, Source, Unparsed
-from orebody.readers.stored.located import Located, locate
+from orebody.readers.room import Room
 from orebody.readers.stored.pieces import Ask
 from orebody.readers.text.scan import Reach, Span, line_end, mend, span_from, tokenize
 from orebody.readers.text.tokenizer import QUOTE, WHOLE
@@ -85,7 +87,7 @@ class _Survey(NamedTuple):
 class _Lines(NamedTuple):
     """A span of a file. Its rows may have quotes if it has a `separator`, and a `width` to keep."""
 
-    file: Located
+    file: File
     span: Span
     separator: str | None = None
     width: int | None = None
@@ -109,20 +111,18 @@ class _Lines(NamedTuple):
         return [Span(*one.reach[:2], line) for one, line in zip(surveys, lines, strict=True)]
 
     def _survey_about(self, *rough: int) -> _Survey:
-        file = self.file.open()
-        begin, end = (at if at in self.span[:2] else line_end(file, at) for at in rough)
+        begin, end = (at if at in self.span[:2] else line_end(self.file, at) for at in rough)
         return self._survey(begin, end)
 
     def _survey(self, begin: int, end: int) -> _Survey:
-        file = self.file.open()
         if self.width is None:
-            text = file.read(begin, end)
+            text = self.file.read(begin, end)
             if self.separator is None or not (text == QUOTE).any():
                 return _Survey(Reach(begin, end, WHOLE, count_line_ends(text)), end)
         assert self.separator is not None
         if begin == end:
             return _Survey(Reach(begin, end, WHOLE, 0), end)
-        block = tokenize(file, self.separator, begin, end)
+        block = tokenize(self.file, self.separator, begin, end)
         reach, marks = Reach(begin, block.end, block.outcome, block.n_lines), block.marks
         if self.width is None or not (last := block.last_row()):
             return _Survey(reach, end)
@@ -133,34 +133,43 @@ class _Lines(NamedTuple):
         return _Survey(reach, end, len(widths), misfits, last.decode(), is_misfit)
 
 
+def on_disk(file: File, room: Room, copies: bool) -> File:
+    """A file that a task can take along. What is in memory is copied, and all if it `copies`."""
+    content = file.content
+    if isinstance(content, OnDisk) and (not copies or content.path.parent == Path(room.passing)):
+        return File(file.name, content)
+    with ArrayWriter(room.passing) as copy:
+        for block in file.blocks():
+            copy.write(np.frombuffer(block, np.uint8))
+    return File(file.name, OnDisk(path := Path(copy.path), path.stat()))
+
+
 def cutter_of(opened: Any, source: Source, job: Job, copies: bool) -> Cutter:
     """With `copies`, tasks read a copy in the scratch folder."""
     if not isinstance(opened, TextSheet | Unparsed):
         from orebody.readers.stored.arrow import arrow_cutter
 
         return arrow_cutter(opened, source, copies)
-    located = locate(opened.file, source.room, copies)
+    file = on_disk(opened.file, source.room, copies)
     if isinstance(opened, TextSheet):
-        return Cutter(opened, partial(_cut_text, opened, located, source.room.piece_bytes, job))
+        return Cutter(opened, partial(_cut_text, opened, file, source.room.piece_bytes, job))
     if opened.format == "JSON":
-        return _json_cutter(opened.file, located, source, job)
+        return _json_cutter(file, source, job)
     from orebody.readers.formats.documents import document_lines, open_documents
 
-    spans = _plain_spans(_Lines(located, document_lines(opened.file, source.options)), source, job)
+    spans = _plain_spans(_Lines(file, document_lines(file, source.options)), source, job)
     make = partial(open_documents, options=source.options)
-    top = make(opened.file, resources=job.resources.here(quiet=True), span=spans[0])
-    return Cutter(top, done([partial(_open, make, located, span) for span in spans]))
+    top = make(file, resources=job.resources.here(quiet=True), span=spans[0])
+    return Cutter(top, done([partial(_open, make, file, span) for span in spans]))
 
 
-def _open(
-    make: Callable[..., Any], file: Located, span: Span | None, resources: Resources
-) -> Any:
-    return make(file=file.open(), resources=resources, span=span)
+def _open(make: Callable[..., Any], file: File, span: Span | None, resources: Resources) -> Any:
+    return make(file=file, resources=resources, span=span)
 
 
-def _cut_text(sheet: TextSheet, file: Located, piece_bytes: int, job: Job, ask: Ask) -> Cutting:
+def _cut_text(sheet: TextSheet, file: File, piece_bytes: int, job: Job, ask: Ask) -> Cutting:
     width = len(ask.heading.names) if ask.items is None else None
-    lines = _Lines(file, span_from(sheet.file, ask.heading.first_line), sheet.separator, width)
+    lines = _Lines(file, span_from(file, ask.heading.first_line), sheet.separator, width)
     settings = {one.name: getattr(sheet, one.name) for one in fields(sheet)}
     del settings["file"], settings["resources"]
     make, unit, renumber = (
@@ -168,7 +177,6 @@ def _cut_text(sheet: TextSheet, file: Located, piece_bytes: int, job: Job, ask: 
         sheet.reading.places.unit,
         sheet.renumber,
     )
-    sheet.file.release()
 
     def finish(surveys: list[_Survey]) -> Cut:
         spans = lines.spans(surveys, job)
@@ -194,7 +202,7 @@ def _plain_spans(lines: _Lines, source: Source, job: Job) -> list[Span]:
     return lines.spans(run(job, f"Reading {lines.file.name}", tasks), job)
 
 
-def _json_cutter(file: File, located: Located, source: Source, job: Job) -> Cutter:
+def _json_cutter(file: File, source: Source, job: Job) -> Cutter:
     """Any row may bring a new column, so all are parsed before the first piece is read."""
     from orebody.readers.formats import json_lines
 
@@ -202,19 +210,19 @@ def _json_cutter(file: File, located: Located, source: Source, job: Job) -> Cutt
     make = partial(json_lines.open_json, options=options, as_baskets=source.for_baskets)
     if json_lines.is_one_array(file):
         what = f"{file.name} is one JSON array, which"
-        source.room.require(PYTHON_BYTES * located.size, what, "Save it as JSON Lines")
-        return Cutter(make(file, resources=quiet), done([partial(_open, make, located, None)]))
+        source.room.require(PYTHON_BYTES * len(file.content), what, "Save it as JSON Lines")
+        return Cutter(make(file, resources=quiet), done([partial(_open, make, file, None)]))
     first = json_lines.first_row(file, quiet)
-    spans = _plain_spans(_Lines(located, span_from(file, 1)), source, job)
+    spans = _plain_spans(_Lines(file, span_from(file, 1)), source, job)
     look = partial(json_lines.shape_of, options=options, as_baskets=source.for_baskets, first=first)
-    tasks = [partial(_open, look, located, span) for span in spans]
+    tasks = [partial(_open, look, file, span) for span in spans]
     shapes, sizes = zip(*spread(job, f"Reading {file.name}", _with_resources, tasks), strict=True)
     names = list(dict.fromkeys(chain.from_iterable(shape.names for shape in shapes)))
     lists = set().union(*(shape.lists for shape in shapes))
     make = partial(make, shape=json_lines.Shape(first, names, lists))
     n_top = sum(n_rows < _TOP_ROWS for n_rows in accumulate(sizes[:-1]))
     top = make(file, resources=quiet, span=spans[0]._replace(end=spans[n_top].end))
-    return Cutter(top, done([partial(_open, make, located, span) for span in spans]))
+    return Cutter(top, done([partial(_open, make, file, span) for span in spans]))
 
 
 def _with_resources(task: Callable[[Resources], Any], job: Job) -> Any:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from orebody.data.errors import LimitError
 from orebody.readers import fields, sources
+from orebody.readers.contents import UnseenError
 from orebody.readers.fields import Words
 from orebody.readers.formats.checks import TOTALS, Sum, adds_up, sum_of, summed_columns
 from orebody.readers.formats.delimited import TextSheet
@@ -16,7 +17,6 @@ from orebody.readers.frame import SAMPLED_FILES, Sheet, joined_reading
 from orebody.readers.heading import Heading
 from orebody.readers.opening import Source
 from orebody.readers.stored.cutting import Cutter, Rows, cutter_of, run
-from orebody.readers.stored.located import UnseenError
 from orebody.readers.stored.pieces import Ask, Part, Piece, Pieces, Steps
 from orebody.readers.stored.witnesses import witnessed
 from orebody.runtime.job import Job

@@ -1,6 +1,7 @@
 """One vocabulary from those of the shards."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -16,11 +17,16 @@ _LABEL_BYTES = 400
 
 
 class Vocabularies:
-    """A context manager that numbers the labels of each name in the order in which they come."""
+    """A context manager that numbers the labels of each name in the order in which they come.
 
-    def __init__(self, room: Room) -> None:
-        self._room, self._file, self._n_bytes = room, ArrayWriter(room.passing), 0.0
+    If they are too many, the names that `may_lack` a vocabulary are `given_up`, the largest first.
+    """
+
+    def __init__(self, room: Room, may_lack: Callable[[str], bool] = lambda name: False) -> None:
+        self._room, self._file, self._may_lack = room, ArrayWriter(room.passing), may_lack
+        self.given_up: set[str] = set()
         self._numbers: dict[str, dict[Any, int]] = {}
+        self._n_bytes = Counter[str]()
         self._last: dict[str, tuple[bytes, StoredArray]] = {}
 
     def __enter__(self) -> Self:
@@ -33,18 +39,23 @@ class Vocabularies:
     def add(self, name: str, stored: StoredLabels, what: str) -> StoredArray:
         """The numbers of a shard's labels, which can be read once the block has ended."""
         text, known = stored.text.read().tobytes(), self._numbers.setdefault(name, {})
-        if name not in self._last or self._last[name][0] != text:
+        if name not in self._last or (self._last[name][0] != text and name not in self.given_up):
             n_known, labels = len(known), stored.read().tolist()
             numbers = np.array([known.setdefault(label, len(known)) for label in labels], np.int32)
             self._last[name] = text, self._file.write(numbers)
+            label_bytes = _LABEL_BYTES + len(text) // max(len(labels), 1)
+            self._n_bytes[name] += (len(known) - n_known) * label_bytes
+            self._make_room(what)
             limits.check_items(len(known))
-            self._n_bytes += (len(known) - n_known) * (
-                _LABEL_BYTES + len(text) / max(len(labels), 1)
-            )
-            self._room.require(
-                self._n_bytes, what, "If they are ids, leave them out with `ignore=`"
-            )
         return self._last[name][1]
+
+    def _make_room(self, what: str) -> None:
+        while not self._room.bears(self._n_bytes.total()):
+            name = max(self._n_bytes, key=self._n_bytes.__getitem__)
+            if not self._may_lack(name):
+                raise self._room.refusal(what, "If they are ids, leave them out with `ignore=`")
+            self.given_up.add(name)
+            del self._n_bytes[name], self._numbers[name]
 
     def pop(self, name: str) -> tuple[list[Any], Ints]:
         """The labels in ascending order, and each number's position there.

@@ -1,7 +1,7 @@
 """Writing baskets as shards, each with its own items, and giving them one vocabulary."""
 
-from itertools import pairwise
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,9 +35,7 @@ def write(items: Sequence[Any], rows: Rows, folder: str, most: int | None = None
         sizes = rows.starts + np.arange(len(rows.starts))
         cuts[1:1] = sorted(set(np.searchsorted(sizes, range(most, sizes[-1], most)).tolist()))
     with ArrayWriter(folder) as file:
-        parts = (
-            Rows(rows.starts[a : b + 1], rows.codes) for a, b in pairwise(cuts)
-        )
+        parts = (Rows(rows.starts[a : b + 1], rows.codes) for a, b in pairwise(cuts))
         shards = [store_rows(part, len(items), file) for part in parts]
         return Written(shards, StoredLabels.of(np.array(items, object), file), count_empty(rows))
 

@@ -134,6 +134,8 @@ class _Columns:
         own = [shard.labels for shard in shards if shard.labels]
         if not own:
             return shards, None
+        if name in self.vocabularies.given_up:
+            return [shard._replace(recode=None) for shard in shards], None
         ordered, positions = self.vocabularies.pop(name)
         types = {labels.dtype for labels in own if not labels.is_empty} or {own[0].dtype}
         column = Column("category", positions, np.array(ordered, np.result_type(*types)))
@@ -152,7 +154,7 @@ def stored_table(
     pieces: Pieces, names: Sequence[str], asked: Asked, folder: str, owner: object
 ) -> tuple[StoredTable, list[str]]:
     """Some columns, with a shard in a folder for each piece, and notes on them."""
-    with Vocabularies(pieces.room) as vocabularies:
+    with Vocabularies(pieces.room, asked.excuses) as vocabularies:
         columns = _Columns(pieces, asked, vocabularies)
         work = partial(_read, names, asked, folder)
         numbers = pieces.map("Reading values", work, columns.take_first)

@@ -136,17 +136,26 @@ def line_end(file: File, position: int) -> int:
     """The offset after the first line end at or after `position`."""
     content, reach = file.content, _USUAL_LINE_BYTES
     while True:
-        found = [content.find(mark, position, position + reach) for mark in _LINE_ENDS]
-        end = min((offset for offset in found if offset >= 0), default=position + reach)
-        if max(found) >= 0 or end >= len(content) or reach > limits.LINE_BYTES:
+        ahead = content[position : position + reach + 1]
+        found = [ahead.find(mark, 0, reach) for mark in _LINE_ENDS]
+        length = min((offset for offset in found if offset >= 0), default=min(reach, len(ahead)))
+        if max(found) >= 0 or len(ahead) <= reach or reach > limits.LINE_BYTES:
             break
         reach *= 4
-    if reach > _USUAL_LINE_BYTES:
-        floor = max(0, position - limits.LINE_BYTES)
-        begin = max(floor, *(content.rfind(mark, floor, position) + 1 for mark in _LINE_ENDS))
-        if min(end, len(content)) - begin > limits.LINE_BYTES:
-            raise limits.line_too_long(file.name, file.line_at(position))
-    return min(end + 1 + (content[end : end + 2] == b"\r\n"), len(content))
+    if reach > _USUAL_LINE_BYTES and length + _length_before(file, position) > limits.LINE_BYTES:
+        raise limits.line_too_long(file.name, file.line_at(position))
+    return min(position + length + 1 + (ahead[length : length + 2] == b"\r\n"), len(content))
+
+
+def _length_before(file: File, position: int) -> int:
+    """The bytes of a line before a position, counted no further than the limit."""
+    length = 0
+    while length < position and length <= limits.LINE_BYTES:
+        behind = file.content[max(position - length - _LEAST_PART_BYTES, 0) : position - length]
+        if (end := max(map(behind.rfind, _LINE_ENDS))) >= 0:
+            return length + len(behind) - end - 1
+        length += len(behind)
+    return length
 
 
 def _is_utf8(buffer: Bytes, size: int, scratch: Scratch) -> bool:
@@ -289,7 +298,6 @@ def block_bounds(file: File, resources: Resources, span: Span | None) -> Iterato
         while begin < last:
             rough = begin + _LEAST_PART_BYTES
             end = line_end(file, rough) if rough < last else last
-            file.release()
             yield begin, end
             job.advance(end - begin)
             begin = end
