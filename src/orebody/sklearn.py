@@ -1,21 +1,24 @@
 """The scikit-learn estimator."""
 
+import copy
+import os
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from orebody.api.devices import cpu_only
-from orebody.api.trees import Problem
+from orebody.api.problems import Problem, held_by
 from orebody.data.arrays import Floats, Ints
 from orebody.data.errors import InputError, import_extra
 from orebody.data.table import NO_CODE, Table
 from orebody.readers.columns import column_from_numpy
 from orebody.readers.table import read_table
 from orebody.readers.targets import classes_of
+from orebody.results.tree_input import borrowed
 from orebody.runtime.resources import Resources
+from orebody.trees.anywhere import examples_of
 from orebody.trees.settings import ClassWeight, Settings
-from orebody.trees.sprint import Examples
 
 import_extra("sklearn", "sklearn")
 
@@ -58,6 +61,8 @@ class SprintClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         categorical: Any = None,
         threads: int | None = None,
         memory: int | str | None = None,
+        scratch: str | os.PathLike[str] | None = None,
+        executor: Any = None,
         device: str = "cpu",
         progress: bool | None = False,
     ) -> None:
@@ -71,6 +76,8 @@ class SprintClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.categorical = categorical
         self.threads = threads
         self.memory = memory
+        self.scratch = scratch
+        self.executor = executor
         self.device = device
         self.progress = progress
 
@@ -81,18 +88,25 @@ class SprintClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self.prune, *limits, self.subset_penalty, self.class_weight, self.algorithm
         )
         cpu_only(self.device, "Trees are grown")
-        resources = Resources(self.threads, self.memory, progress=self.progress)
+        resources = Resources(
+            self.threads,
+            self.memory,
+            scratch=self.scratch,
+            executor=self.executor,
+            progress=self.progress,
+        )
         data = _checked(X)
         validate_data(self, data, y, skip_check_array=True)
         name = getattr(y, "name", None)
         self.classes_, labels, codes = _classes(y)
         check_consistent_length(data, codes)
-        table = read_table(
-            data, categorical=self.categorical, threads=self.threads, progress=self.progress
-        )
-        examples = Examples(table, np.arange(len(table.columns)), codes, len(labels))
         name = name if isinstance(name, str) and name else "target"
-        self.tree_ = Problem(examples, labels, name, table.reading).grow(settings, resources)
+        table = read_table(data, categorical=self.categorical, **resources.keywords())
+        with (
+            borrowed(table, data),
+            examples_of(table, codes, len(labels), held_by(table, data), resources) as examples,
+        ):
+            self.tree_ = Problem(examples, labels, name, table.reading).grow(settings, resources)
         return self
 
     @property
@@ -116,6 +130,16 @@ class SprintClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         data = self._as_fitted(X)
         return self.tree_.leaves(data, **self._options(data))
 
+    def __sklearn_clone__(self) -> Self:
+        """Clones share the executor."""
+        twin: Self = BaseEstimator.__sklearn_clone__(copy.copy(self))
+        twin.executor = self.executor
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        """An executor can be neither pickled nor copied, so it is left out."""
+        return dict(super().__getstate__()) | {"executor": None}
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "tree_")
 
@@ -132,7 +156,8 @@ class SprintClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _options(self, data: Any) -> dict[str, Any]:
         """Columns go by their order, which scikit-learn has checked if they have names."""
         is_renamed = _is_frame(data) and tuple(map(str, data.columns)) != self.tree_.columns
-        return {"threads": self.threads} | ({"names": self.tree_.columns} if is_renamed else {})
+        options = {"threads": self.threads, "memory": self.memory, "scratch": self.scratch}
+        return options | ({"names": self.tree_.columns} if is_renamed else {})
 
 
 def _is_frame(data: Any) -> bool:

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from orebody import InputError, LimitError, grow_tree
-from orebody.api.trees import Problem
+from orebody.api.problems import read_problem
 from orebody.runtime.resources import Resources
 from orebody.trees.settings import Settings
 
@@ -245,10 +245,10 @@ def test_weights_too_far_apart_are_refused_and_not_distorted():
 def test_held_out_rows_are_stratified_and_do_not_depend_on_the_order():
     columns, labels = noisy_rows(1000)
     frame = pd.DataFrame(columns | {"y": labels})
-    judged = [
-        Problem.read(rows, "y").hold_out(0.3, Settings(), Resources())
-        for rows in (frame, frame.sample(frac=1, random_state=0))
-    ]
+    judged = []
+    for rows in (frame, frame.sample(frac=1, random_state=0)):
+        with read_problem(rows, "y", Resources()) as problem:
+            judged.append(problem.hold_out(0.3, Settings(), Resources()))
     assert judged[0] == judged[1]
     assert judged[0].rows in (298, 299, 300)
     assert judged[0].baseline == pytest.approx(max(labels.mean(), 1 - labels.mean()), abs=0.004)

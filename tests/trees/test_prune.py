@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from orebody import grow_tree
-from orebody.api.trees import Problem
+from orebody.api.problems import read_problem
+from orebody.runtime.resources import Resources
 from orebody.trees.folds import shuffled_places
 from orebody.trees.prune import upper_limits
 from tests.naive.random_tables import random_table, rows_of
@@ -145,7 +146,8 @@ def test_cross_validation_picks_the_smallest_tree_within_one_standard_error(tabl
     root, rows = Node.root(*table), rows_of(columns)
     steps = weakest_link_prices(root)
     prices = [*(math.sqrt(a * b) for a, b in pairwise(steps)), 1]
-    folds, errors = shuffled_places(Problem.read(*table).examples) % 5, np.zeros(len(prices))
+    with read_problem(*table, Resources()) as problem:
+        folds, errors = shuffled_places(problem.examples) % 5, np.zeros(len(prices))
     for fold in range(5):
         own = {name: pick(values, folds == fold, False) for name, values in columns.items()}
         other = Node.root(own, pick(labels, folds == fold, False))

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from orebody import LimitError, grow_tree, read_table
+from orebody import grow_tree
 from orebody.synthetic import agrawal
 from orebody.trees import presort, sprint
 from tests.naive.random_tables import random_table, rows_of
@@ -200,15 +200,6 @@ def test_a_wide_sparse_matrix_is_never_made_dense():
     tree = grow(matrix, y, memory="100MB")
     assert tree.stats["entries"] == matrix.nnz
     assert tree.score(matrix, y) == 1
-
-
-def test_a_table_past_the_memory_budget_is_refused():
-    with pytest.raises(LimitError, match="budget is 2 MB"):
-        grow(
-            read_table(np.random.default_rng(0).random((20_000, 20))),
-            np.arange(20_000) % 2,
-            memory="2MB",
-        )
 
 
 def test_ctrl_c_stops_growth_that_would_take_many_minutes(python):

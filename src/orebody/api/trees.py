@@ -1,24 +1,14 @@
 """Growing a tree from anything that holds a table."""
 
+import os
 import warnings
-from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from orebody.api.devices import cpu_only
-from orebody.data.errors import InputError
-from orebody.data.reading import Reading
-from orebody.data.table import NO_CODE
-from orebody.readers.table import read_table
-from orebody.readers.targets import check_classes, classes_of, find_target
+from orebody.api.problems import read_problem
 from orebody.results.tree import Tree
-from orebody.results.tree_evaluation import Evaluation
 from orebody.runtime.resources import Resources
-from orebody.trees.fit import fit
 from orebody.trees.settings import ClassWeight, Settings
-from orebody.trees.sprint import Examples
 
 
 def grow_tree(
@@ -34,6 +24,8 @@ def grow_tree(
     algorithm: str = "sprint",
     threads: int | None = None,
     memory: int | str | None = None,
+    scratch: str | os.PathLike[str] | None = None,
+    executor: Any = None,
     device: str = "cpu",
     progress: bool | None = None,
     **reading: Any,
@@ -51,6 +43,10 @@ def grow_tree(
         min_leaf: The fewest rows in a leaf.
         subset_penalty: How strongly a column with many labels is held back. 0 is the textbook.
         class_weight: "balanced", or weights by label, with 1 for the labels not named.
+        algorithm: "sprint", or "scalparc", in which each worker holds only its share of the probe.
+        memory: The most that a process may grow by. Past it, the lists are kept on disk.
+        scratch: The folder for those, which every worker must be able to reach.
+        executor: A Dask `Client`, or any `concurrent.futures.Executor`, to do the work.
 
     >>> risks = {
     ...     "Age": [23, 17, 43, 68, 32, 20],
@@ -66,59 +62,9 @@ def grow_tree(
     limits = max_depth, max_leaves, min_leaf
     settings = Settings(prune, *limits, subset_penalty, class_weight, algorithm)
     cpu_only(device, "Trees are grown")
-    resources = Resources(threads, memory, progress=progress)
-    problem = Problem.read(table, target, threads=threads, progress=progress, **reading)
-    tree = problem.grow(settings, resources)
+    resources = Resources(threads, memory, scratch=scratch, executor=executor, progress=progress)
+    with read_problem(table, target, resources, **reading) as problem:
+        tree = problem.grow(settings, resources)
     if tree.n_leaves == 1 and tree.stats["leaves_grown"] > 1 and max_leaves != 1:
         warnings.warn(tree.notes[0], stacklevel=2)
     return tree
-
-
-@dataclass(frozen=True)
-class Problem:
-    """The rows of a table that have a target, ready to learn from."""
-
-    examples: Examples
-    classes: NDArray[Any]
-    target: str
-    reading: Reading
-    rows_without_target: int = 0
-
-    @classmethod
-    def read(cls, source: Any, target: Any, **options: Any) -> "Problem":
-        if isinstance(target, str) and (columns := options.get("columns")) is not None:
-            options["columns"] = [*([columns] if isinstance(columns, str) else columns), target]
-        table = read_table(source, **options)
-        name, column = find_target(table, target)
-        classes, y = classes_of(column, len(table))
-        unlabelled = np.flatnonzero(y == NO_CODE)
-        if len(unlabelled) == len(y):
-            raise InputError(f'No row has a value in "{name}", so there is nothing to learn from.')
-        check_classes(name, column, classes, len(y) - len(unlabelled))
-        positions = np.delete(np.arange(len(table.columns)), table.positions.get(name, []))
-        if not len(positions):
-            raise InputError(f'The table has no column but "{name}" to predict it from.')
-        examples = Examples(table, positions, y, len(classes))
-        if len(unlabelled):
-            examples = examples.take(y != NO_CODE)
-        reading = table.reading.leaving_out("with no target", unlabelled)
-        return cls(examples, classes, name, reading, len(unlabelled))
-
-    def grow(self, settings: Settings, resources: Resources) -> Tree:
-        model, stats, notes = fit(self.examples, self.classes, self.target, settings, resources)
-        stats["rows_without_target"] = self.rows_without_target
-        return Tree(model, stats, self.reading, notes)
-
-    def hold_out(self, share: float, settings: Settings, resources: Resources) -> Evaluation | None:
-        """Grow a tree without a share of each class's rows, and judge it on those.
-
-        Each class keeps a row to learn from. None if that leaves no row to hold out.
-        """
-        from orebody.trees.folds import held_out
-
-        unseen = held_out(self.examples, share)
-        if not unseen.any():
-            return None
-        tree = replace(self, examples=self.examples.take(~unseen)).grow(settings, resources)
-        rows = self.examples.take(unseen)
-        return tree.evaluate(rows.table, self.classes[rows.y], threads=resources.threads)

@@ -9,12 +9,12 @@ import orebody
 from orebody.cli.file_options import BasketOptions, FileArgument, FileOptions, TableOptions
 from orebody.cli.mining import Showing, show
 from orebody.cli.options import Options, output_option, with_groups
+from orebody.cli.resources import ResourceOptions
 from orebody.cli.terminal import say
 from orebody.data.errors import InputError, whole_number
 from orebody.data.text import counted
 
 if TYPE_CHECKING:
-    from orebody.data.table import Column, Table
     from orebody.results.rules import Rules
     from orebody.results.tree import Tree
 
@@ -60,10 +60,8 @@ def predict(
     layout: BasketOptions,
     labelled: TableOptions,
     reading: FileOptions,
+    resources: ResourceOptions,
     output: Annotated[str | None, output_option(".csv or .parquet")] = None,
-    threads: Annotated[
-        int | None, Option(metavar="N", help="Threads to use. [default: all cores]")
-    ] = None,
 ) -> None:
     """Predict each row's class with a tree, or suggest items for each basket with rules.
 
@@ -80,11 +78,11 @@ def predict(
     saved = orebody.load(model)
     if hasattr(saved, "predict"):
         _refuse(f"{model} holds a tree", for_rules, layout, labelled)
-        _with_tree(saved, file, for_trees, reading, output, threads)
+        _with_tree(saved, file, for_trees, reading, output, resources.keywords())
     elif hasattr(saved, "recommend"):
         _refuse(f"{model} holds rules", for_trees)
         options = layout.keywords() | labelled.keywords() | reading.keywords()
-        _with_rules(saved, file, for_rules, options, output, threads)
+        _with_rules(saved, file, for_rules, options, output, resources.keywords())
     else:
         raise InputError(
             f"{model} holds no tree and no rules. Save one with: orebody tree FILE -o tree.json, "
@@ -105,16 +103,16 @@ def _with_rules(
     wanted: ForRules,
     options: dict[str, Any],
     output: str | None,
-    threads: int | None,
+    resources: dict[str, Any],
 ) -> None:
     from orebody.runtime.resources import Resources
 
     if wanted.evaluate:
         _refuse("--evaluate suggests nothing", ForRules(wanted.top, wanted.by))
     top = SUGGESTIONS if wanted.top is None else whole_number("top", wanted.top)
-    rules._resources = Resources(threads)
+    rules._resources = Resources(**resources)
     baskets = orebody.read_baskets(
-        file, like=rules.labels, keep_ids=not wanted.evaluate, threads=threads, **options
+        file, like=rules.labels, keep_ids=not wanted.evaluate, **resources, **options
     )
     say(*baskets.reading.describe())
     if wanted.evaluate:
@@ -135,45 +133,20 @@ def _with_tree(
     wanted: ForTrees,
     reading: FileOptions,
     output: str | None,
-    threads: int | None,
+    resources: dict[str, Any],
 ) -> None:
-    from orebody.export.table_files import save_table
-    from orebody.readers.names import find_columns, match_columns
+    from orebody.results.tree_input import borrowed
+    from orebody.results.tree_predictions import Wanted, save_predictions
 
     kept = FileOptions(columns=wanted.keep).keywords().get("columns", [])
-    table = tree.read(file, threads=threads, **reading.keywords())
-    say(*table.reading.describe())
-
-    names = find_columns(kept, table.columns, table.reading.source)
-    columns = {name: table.column(name).dense(len(table)) for name in names}
-    for name, column in _outcomes(tree, table, wanted, threads).items():
-        if name in columns:
-            raise InputError(f'`keep=` names "{name}", which is a column of the result too.')
-        columns[name] = column
-    save_table(columns, output)
+    table = tree.read(file, **resources, **reading.keywords())
+    with borrowed(table, file):
+        say(*table.reading.describe())
+        columns = Wanted(kept, bool(wanted.proba), bool(wanted.explain))
+        judge = save_predictions(tree, table, columns, output, resources)
     if output:
         say(f"Wrote {counted(len(table), 'prediction')} to {output}.")
-    if match_columns([tree.target], table.columns):
-        try:
-            say(repr(tree.evaluate(table, threads=threads)))
-        except InputError as error:
-            say(f"The predictions were not judged. {error}")
-
-
-def _outcomes(
-    tree: "Tree", table: "Table", wanted: ForTrees, threads: int | None
-) -> "dict[str, Column]":
-    import numpy as np
-
-    from orebody.data.table import Column
-
-    labels = np.array(tree.classes, object if isinstance(tree.classes[0], str) else None)
-    columns = {"prediction": Column("category", tree.predict_codes(table, threads=threads), labels)}
-    if wanted.proba:
-        shares = zip(tree.classes, tree.predict_proba(table, threads=threads).T, strict=True)
-        columns |= {f"p({label})": Column("number", share) for label, share in shares}
-    if wanted.explain:
-        rules, leaves = tree.to_rules(), tree.leaves(table, threads=threads)
-        places = np.searchsorted([rule.leaf for rule in rules], leaves).astype(np.int32)
-        columns["rule"] = Column("category", places, np.array([r.premise for r in rules], object))
-    return columns
+    try:
+        say(*([repr(judge.verdict())] if judge else []))
+    except InputError as error:
+        say(f"The predictions were not judged. {error}")

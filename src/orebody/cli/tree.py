@@ -3,16 +3,19 @@
 import shutil
 import sys
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from orebody.cli.file_options import FileArgument, FileOptions, TableOptions
 from orebody.cli.options import Options, output_option, with_groups
-from orebody.cli.resources import ResourceOptions
+from orebody.cli.resources import ClusterOptions
 from orebody.cli.terminal import say
 from orebody.data.errors import InputError
 from orebody.data.text import printable
+
+if TYPE_CHECKING:
+    from orebody.results.tree import Tree
 
 VALUES_SHOWN = 20
 COLUMNS_SHOWN = 5
@@ -38,7 +41,9 @@ class TreeOptions(Options):
     class_weight: Annotated[
         str | None, Option(metavar="WEIGHTS", help='"balanced", or such as "fraud=20,ok=1".')
     ] = None
-    algorithm: Annotated[str | None, Option(metavar="NAME", help="[default: sprint]")] = None
+    algorithm: Annotated[
+        str | None, Option(metavar="NAME", help="sprint or scalparc. [default: sprint]")
+    ] = None
 
     def keywords(self) -> dict[str, Any]:
         given = super().keywords()
@@ -69,7 +74,7 @@ def tree(
     settings: TreeOptions,
     table: TableOptions,
     reading: FileOptions,
-    resources: ResourceOptions,
+    resources: ClusterOptions,
     output: Annotated[
         list[str] | None,
         output_option(
@@ -84,15 +89,14 @@ def tree(
     ] = 0.3,
 ) -> None:
     """Grow a decision tree on all rows, and judge a second one on rows held out from it."""
-    from orebody.api.trees import Problem
-    from orebody.export.tables import tree_lines
+    from orebody.api.problems import read_problem
     from orebody.export.tree_sql import checked_dialect
     from orebody.results.tree import checked_suffix
     from orebody.runtime.files import check_target
     from orebody.runtime.resources import Resources
     from orebody.trees.settings import Settings
 
-    chosen, limits = Settings(**settings.keywords()), Resources(**resources.keywords())
+    chosen = Settings(**settings.keywords())
     checked_dialect(dialect)
     for path in output or ():
         checked_suffix(path)
@@ -100,16 +104,30 @@ def tree(
     if not 0 <= holdout < 1:
         raise InputError(f"`holdout=` must be a share from 0 to below 1, not {holdout}.")
     options = table.keywords() | reading.keywords()
-    problem = Problem.read(
-        file, target, threads=limits.threads, progress=limits.progress, **options
-    )
-    say(*problem.reading.describe())
-
-    grown = problem.grow(chosen, limits)
     reports = [path for path in output or () if checked_suffix(path) == ".html"]
     exports = [path for path in output or () if path not in reports]
-    for path in exports:
-        grown.save(path, dialect)
+    with (
+        resources.opened() as given,
+        read_problem(file, target, limits := Resources(**given), **options) as problem,
+    ):
+        say(*problem.reading.describe())
+        grown = problem.grow(chosen, limits)
+        for path in exports:
+            grown.save(path, dialect)
+        _show(grown)
+        say(*(f"Wrote {path}." for path in exports))
+        judged = problem.hold_out(holdout, chosen, limits) if holdout else None
+    if holdout:
+        opening = f"A second tree, grown without {holdout:.0%} of the rows and judged on those:"
+        say("", *([opening, repr(judged)] if judged else ["Too few rows to hold any out."]))
+    for path in reports:
+        grown._report(path, judged, True, dialect)
+        say(f"Wrote {path}.")
+
+
+def _show(grown: "Tree") -> None:
+    from orebody.export.tables import tree_lines
+
     lines, width = grown.to_text(VALUES_SHOWN).split("\n"), shutil.get_terminal_size().columns
     print("\n".join(tree_lines(lines, width) if sys.stdout.isatty() else lines), flush=True)
     method = grown.stats["prune"]
@@ -118,12 +136,3 @@ def tree(
     if leading := [pair for pair in grown.importances.items() if pair[1]][:COLUMNS_SHOWN]:
         shares = (f"{printable(name)} {share:.0%}" for name, share in leading)
         say(f"The columns that matter most: {', '.join(shares)}.")
-    say(*(f"Wrote {path}." for path in exports))
-
-    judged = problem.hold_out(holdout, chosen, limits) if holdout else None
-    if holdout:
-        opening = f"A second tree, grown without {holdout:.0%} of the rows and judged on those:"
-        say("", *([opening, repr(judged)] if judged else ["Too few rows to hold any out."]))
-    for path in reports:
-        grown._report(path, judged, True, dialect)
-        say(f"Wrote {path}.")

@@ -1,8 +1,9 @@
 """Typed columns as CSV that is safe to open in a spreadsheet, or as Parquet."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -35,9 +36,14 @@ def text_column(texts: list[str]) -> Column:
 
 def save_table(columns: Mapping[str, Column], path: FilePath | None) -> None:
     """Write a file as its suffix says, or CSV to standard output."""
+    save_pieces([columns], path)
+
+
+def save_pieces(pieces: Iterable[Mapping[str, Column]], path: FilePath | None) -> None:
+    """As `save_table`, for at least one piece of a table. Each is written as it comes."""
     form = table_format(path)
     with nullcontext(sys.stdout.buffer) if path is None else replacing(path) as file:
-        write_table(columns, file, form)
+        _write_pieces(pieces, file, form)
         file.flush()
 
 
@@ -48,15 +54,24 @@ def arrow_table(columns: Mapping[str, Column], *, for_spreadsheet: bool = False)
 
 def write_table(columns: Mapping[str, Column], file: BinaryIO, form: str) -> None:
     """Write dense columns of equal length."""
-    table = arrow_table(columns, for_spreadsheet=form == "csv")
+    _write_pieces([columns], file, form)
+
+
+def _write_pieces(pieces: Iterable[Mapping[str, Column]], file: BinaryIO, form: str) -> None:
+    tables = (arrow_table(columns, for_spreadsheet=form == "csv") for columns in pieces)
+    first = next(tables)
     if form == "parquet":
         from pyarrow import parquet
 
-        parquet.write_table(table, file)
+        with parquet.ParquetWriter(file, first.schema) as writer:
+            for table in chain([first], tables):
+                writer.write_table(table)
         return
-    file.write(csv_header(table.column_names))
-    batches = table.to_batches(ROWS_AT_ONCE)
-    with Job(Resources(), "Writing", len(batches)) as job:
+    file.write(csv_header(first.column_names))
+    batches = (
+        batch for table in chain([first], tables) for batch in table.to_batches(ROWS_AT_ONCE)
+    )
+    with Job(Resources(), "Writing") as job:
         for lines in job.stream(csv_rows, batches):
             file.write(lines)
             job.advance(1)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from orebody.data.arrays import Ints
 from orebody.data.errors import InputError
 from orebody.data.reading import quoted
+from orebody.data.stored_table import StoredTable
 from orebody.data.table import NO_CODE, Column, Table
 from orebody.data.text import counted
 from orebody.readers.columns import as_category, column_from_numpy
@@ -22,9 +23,14 @@ ROWS_PER_NUMBER = 5
 """More whole numbers than that are classes only if each has this many rows on average."""
 
 
-def find_target(table: Table, target: Any) -> tuple[str, Column]:
-    """The name and the values of a target: a column's name or position, or an array of labels."""
-    if isinstance(target, str | int | np.integer):
+def names_column(target: Any) -> bool:
+    """Whether a target is a column's name or position, and not an array of labels."""
+    return isinstance(target, str | int | np.integer)
+
+
+def find_target(table: Table | StoredTable, target: Any) -> tuple[str, Column]:
+    """The name and the values of a target. Those of a stored table's column stay on disk."""
+    if names_column(target):
         name = str(target)
         if not isinstance(target, str) and name not in table.positions:
             if not -len(table.columns) <= target < len(table.columns):
@@ -38,7 +44,7 @@ def find_target(table: Table, target: Any) -> tuple[str, Column]:
                 f"pass `names=`, or a target such as `target={quoted(table.columns[-1])}`."
             )
         [name] = find_columns([name], table.columns, table.reading.source)
-        return name, table.column(name)
+        return name, table.outline(table.positions[name])
     if not hasattr(target, "__len__") or len(getattr(target, "shape", [0])) != 1:
         raise InputError(
             "`target=` must be a column's name, or an array with a label for each row."

@@ -1,34 +1,38 @@
 """`Tree`: what `grow_tree` returns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from orebody.data.arrays import Floats, Ints, Longs
+from orebody.data.arrays import Floats, Ints
 from orebody.data.errors import InputError, whole_number
-from orebody.data.reading import Reading, listed
-from orebody.data.table import NO_CODE, Table
+from orebody.data.reading import Reading
+from orebody.data.stored_table import StoredTable
+from orebody.data.table import Table
 from orebody.data.text import counted, printable
 from orebody.data.tree import Model
 from orebody.data.widths import wrapped
 from orebody.export import tree_json, tree_sql, tree_views
 from orebody.export.tables import tree_lines
-from orebody.readers.columns import as_category
-from orebody.readers.targets import find_target
+from orebody.readers.targets import find_target, names_column
 from orebody.report import MAX_ROWS
-from orebody.results.tree_evaluation import Evaluation, evaluate
-from orebody.results.tree_input import Intake, recoding
+from orebody.results.tree_evaluation import Evaluation, Judge, evaluate
+from orebody.results.tree_input import Intake, borrowed, pieces, remembering
 from orebody.results.tree_rules import LeafRule, Rulebook, write_rules
 from orebody.runtime.files import FilePath, replacing
 from orebody.runtime.resources import Resources
 from orebody.trees.nodes import Profile, gains, profile, with_tests
+from orebody.trees.pieces import column_part
 from orebody.trees.prune import informative
 from orebody.trees.routing import Router, fill_shares
+
+if TYPE_CHECKING:
+    from orebody.trees.anywhere import AnyExamples
 
 SUFFIXES = (".json", ".sql", ".svg", ".dot", ".txt", ".csv", ".html")
 LINES_IN_REPR = 40
@@ -46,7 +50,8 @@ class Tree:
     """A decision tree.
 
     The methods that take new data accept whatever `read_table` does, with its options. Columns are
-    matched by name, and only those that the tree tests are needed.
+    matched by name, and only those that the tree tests are needed. Data past `memory=` goes through
+    the tree a piece at a time.
 
     Attributes:
         stats: What growing it took. Empty after `load`.
@@ -118,29 +123,53 @@ class Tree:
     def _predictions(self) -> NDArray[Any]:
         return self._model.classes.take(self._profile.majority)
 
-    def read(self, source: Any, **options: Any) -> Table:
+    def read(self, source: Any, **options: Any) -> Table | StoredTable:
         """Read new data with the column types that the tree was grown on."""
         return self._intake.read(source, options, also=None)
 
     def leaves(self, table: Any, **options: Any) -> Ints:
         """The number of the leaf that each row reaches."""
-        rows = self._intake.fitted(self._intake.read(table, options, also=[]))
-        return self._router.route(*rows, Resources(options.get("threads")))
+        return self._for_each_row(lambda leaves: leaves, table, options)
 
     def predict(self, table: Any, **options: Any) -> NDArray[Any]:
         """Each row's class."""
-        return self._predictions.take(self.leaves(table, **options))
+        return self._for_each_row(self._predictions.take, table, options)
 
     def predict_codes(self, table: Any, **options: Any) -> Ints:
         """Each row's class, as its position in `classes`."""
-        return self._profile.majority.take(self.leaves(table, **options))
+        return self._for_each_row(self._profile.majority.take, table, options)
 
     def predict_proba(self, table: Any, **options: Any) -> Floats:
         """For each row, each class's share of the training weight in its leaf."""
-        model, leaves = self._model, self.leaves(table, **options)
+        return self._for_each_row(self._shares, table, options)
+
+    def _shares(self, leaves: Ints) -> Floats:
+        model = self._model
         shares = np.zeros((len(leaves), len(model.classes)))
         fill_shares(model.nodes, model.weights, self._profile.weight, leaves, shares)
         return shares
+
+    def _for_each_row(
+        self, outcome: Callable[[Ints], NDArray[Any]], source: Any, options: dict[str, Any]
+    ) -> NDArray[Any]:
+        """What is made of each row's leaf. Only that is held for all rows at once."""
+        table, whole, done = self._intake.read(source, options, also=[]), np.empty(0), 0
+        with borrowed(table, source):
+            for _, leaves in self._routed(table, options):
+                if len(own := outcome(leaves)) == len(table):
+                    return own
+                if not len(whole):
+                    whole = np.empty((len(table), *own.shape[1:]), own.dtype)
+                whole[done : (done := done + len(own))] = own
+        return whole
+
+    def _routed(
+        self, table: Table | StoredTable, options: dict[str, Any]
+    ) -> Iterator[tuple[Table, Ints]]:
+        """A table in pieces that fit the budget, each with its rows' leaves."""
+        resources, recode = Resources(options.get("threads"), options.get("memory")), remembering()
+        for piece in pieces(table, len(self._model.features), resources):
+            yield piece, self._router.route(*self._intake.fitted(piece, recode), resources)
 
     def explain(self, table: Any, **options: Any) -> list[LeafRule]:
         """Each row's path: every test that it met, in order, and the leaf where it ended."""
@@ -158,29 +187,37 @@ class Tree:
         `target` is a column's name or an array of labels; by default, the tree's own target.
         """
         target = self.target if target is None else target
-        table = self._intake.read(
-            table, options, also=[target] if isinstance(target, str) else None
-        )
-        y, labels = self._actual_classes(table, target)
-        leaves = self.leaves(table, threads=options.get("threads"))
-        return evaluate(self._model, self._profile, leaves[y != NO_CODE], y[y != NO_CODE], labels)
-
-    def _actual_classes(self, table: Table, target: Any) -> tuple[Longs, list[Any]]:
-        """Each row's class, numbered in the tree's classes followed by any other labels."""
-        column = as_category(find_target(table, target)[1], len(table))
-        known, own = len(self._model.classes), np.asarray(column.labels).tolist()
-        y = recoding(column, self._model.classes).astype(np.int64)[column.values]
-        if (y == NO_CODE).all():
-            raise InputError("No row has a target to compare the predictions with.")
-        strangers, places = np.unique(column.values[y == known], return_inverse=True)
-        others = [own[code] for code in strangers.tolist()]
-        if ((y == NO_CODE) | (y == known)).all():
-            raise InputError(
-                f"The labels {listed(others)} match none of the tree's classes, "
-                f"which are {listed(self.classes)}."
+        rows = self._intake.read(table, options, [target] if isinstance(target, str) else None)
+        with borrowed(rows, table):
+            (name, column), judge, done = (
+                find_target(rows, target),
+                Judge(self._model, self._profile),
+                0,
             )
-        y[y == known] += places
-        return y, [*self.classes, *others]
+            for piece, leaves in self._routed(rows, options):
+                span = done, (done := done + len(piece))
+                judge.add(
+                    leaves,
+                    piece.column(name) if names_column(target) else column_part(column, *span),
+                )
+        return judge.verdict()
+
+    def _judge(self, examples: "AnyExamples", resources: Resources) -> Evaluation:
+        """Evaluate on other rows of the table that the tree was grown on."""
+        from orebody.trees.anywhere import arrivals
+
+        model, table = self._model, examples.table
+        positions = examples.positions[[feature.position for feature in model.features]]
+        codes, owners = model.nodes.subset_codes.copy(), model.nodes.subset_columns()
+        for which, feature in enumerate(model.features):
+            if feature.labels is not None:
+                known = np.asarray(table.outline(int(positions[which])).labels)
+                codes[owners == which] = np.searchsorted(known, feature.labels)[
+                    codes[owners == which]
+                ]
+        nodes = model.nodes._replace(subset_codes=codes)
+        ends = arrivals(nodes, self._profile.rows, positions, examples, resources)
+        return evaluate(model, self._profile, ends, list(self.classes))
 
     def simplified(self) -> "Tree":
         """The smallest tree that predicts the same classes. Its probabilities are coarser."""

@@ -7,10 +7,17 @@ from typing import Any
 import numpy as np
 
 from orebody.data.arrays import Ints, Longs
+from orebody.data.errors import InputError
+from orebody.data.reading import listed
+from orebody.data.table import NO_CODE, Column
 from orebody.data.text import counted, printable
 from orebody.data.tree import Model
 from orebody.data.widths import WIDTH, aligned, shortened, width_of, wrapped
+from orebody.readers.columns import as_category
+from orebody.results.tree_input import remembering
 from orebody.trees.nodes import Profile
+from orebody.trees.routing import arrivals_of
+from orebody.trees.sums import Summing, Sums
 
 MOST_IN_MATRIX = 10
 LEAST_OF_A_LABEL = 10
@@ -69,38 +76,76 @@ class Evaluation:
         ]
 
 
-def evaluate(model: Model, found: Profile, leaves: Ints, y: Longs, labels: list[Any]) -> Evaluation:
-    """Judge rows by their leaves. `y` counts in `labels`, which begin with the tree's classes."""
-    predicted, n = found.majority[leaves], len(labels)
-    pairs, counts = np.unique(y * n + predicted, return_counts=True)
+class Judge:
+    """Counts rows by their leaves and their labels, a piece of a table at a time."""
+
+    def __init__(self, model: Model, found: Profile) -> None:
+        self._model, self._found, self._recode = model, found, remembering()
+        self._strangers: dict[Any, int] = {}
+        """The labels that are none of the tree's classes, numbered after those as they are met."""
+        self._arrivals = Summing()
+
+    def add(self, leaves: Ints, target: Column) -> None:
+        """Rows without a target are left out."""
+        column, known = as_category(target, len(leaves)), len(self._model.classes)
+        y = self._recode(column, self._model.classes).astype(np.int64)[column.values]
+        codes, places = np.unique(column.values[y == known], return_inverse=True)
+        met, labels = self._strangers, np.asarray(column.labels)[codes].tolist()
+        y[y == known] += np.array([met.setdefault(label, len(met)) for label in labels], int)[
+            places
+        ]
+        self._arrivals.add(
+            arrivals_of(leaves[y != NO_CODE], y[y != NO_CODE], len(self._found.rows))
+        )
+
+    def verdict(self) -> Evaluation:
+        classes, others = self._model.classes.tolist(), sorted(self._strangers)
+        (cells, rows), n_nodes = self._arrivals.total(), len(self._found.rows)
+        if not len(cells):
+            raise InputError("No row has a target to compare the predictions with.")
+        if cells[0] // n_nodes >= len(classes):
+            raise InputError(
+                f"The labels {listed(others)} match none of the tree's classes, "
+                f"which are {listed(classes)}."
+            )
+        ranks = np.argsort([self._strangers[label] for label in others])
+        y = np.r_[: len(classes), len(classes) + ranks][cells // n_nodes]
+        arrivals = Sums(y * n_nodes + cells % n_nodes, rows).merged()
+        return evaluate(self._model, self._found, arrivals, [*classes, *others])
+
+
+def evaluate(model: Model, found: Profile, arrivals: Sums, labels: list[Any]) -> Evaluation:
+    """Judge rows by their leaves. Their classes count in `labels`, which begin with the tree's."""
+    (y, leaves), rows, n = np.divmod(arrivals.keys, len(found.rows)), arrivals.counts, len(labels)
+    predicted, total = found.majority[leaves], int(rows.sum())
+    pairs, counts = Sums(y * n + predicted, rows).merged()
     confusion = {
-        (labels[pair // n], labels[pair % n]): rows
-        for pair, rows in zip(pairs.tolist(), counts.tolist(), strict=True)
+        (labels[pair // n], labels[pair % n]): count
+        for pair, count in zip(pairs.tolist(), counts.tolist(), strict=True)
     }
     commonest = int(model.nodes.counts(0, len(model.classes)).argmax())
     return Evaluation(
-        rows=len(y),
-        accuracy=float(np.mean(y == predicted)),
-        auc=_auc(model, found, leaves, y),
+        rows=total,
+        accuracy=int(rows[y == predicted].sum()) / total,
+        auc=_auc(model, found, y, leaves, rows),
         commonest=labels[commonest],
-        baseline=float(np.mean(y == commonest)),
+        baseline=int(rows[y == commonest].sum()) / total,
         confusion=confusion,
     )
 
 
-def _auc(model: Model, found: Profile, leaves: Ints, y: Longs) -> float | None:
+def _auc(model: Model, found: Profile, y: Longs, leaves: Longs, rows: Longs) -> float | None:
     """The rows of a leaf share a score, so leaves are ranked and not rows. Ties count half."""
     nodes, n_nodes, areas = model.nodes, len(model.nodes.column), []
     owners = np.repeat(np.arange(n_nodes), np.diff(nodes.count_starts))
-    reaching, sizes = np.bincount(leaves, minlength=n_nodes), np.bincount(y)
-    by_class = np.split(leaves[np.argsort(y, kind="stable")], np.cumsum(sizes))
-    for c in np.flatnonzero((sizes > 0) & (sizes < len(y))).tolist():
-        own = np.flatnonzero(nodes.count_classes == c)
+    reaching, sizes = np.bincount(leaves, rows, n_nodes), np.bincount(y, rows)
+    for c in np.flatnonzero((sizes > 0) & (sizes < rows.sum())).tolist():
+        own, met = np.flatnonzero(nodes.count_classes == c), slice(*np.searchsorted(y, [c, c + 1]))
         shares = nodes.count_rows[own] / found.weight[owners[own]]
         ranks = np.zeros(n_nodes, np.int64)
         ranks[owners[own]] = np.unique(shares, return_inverse=True)[1] + 1
         everyone = np.bincount(ranks, reaching)
-        hits = np.bincount(ranks[by_class[c]], minlength=len(everyone))
+        hits = np.bincount(ranks[leaves[met]], rows[met], len(everyone))
         others = everyone - hits
         areas.append(hits @ (np.cumsum(others) - others / 2) / (hits.sum() * others.sum()))
     return float(np.mean(areas)) if areas else None

@@ -1,5 +1,7 @@
 """New rows, made to fit a tree: its columns found by name, with its kinds and its codes."""
 
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import Any
 
@@ -9,15 +11,64 @@ from numpy.typing import NDArray
 from orebody.data.arrays import Ints, Longs
 from orebody.data.errors import InputError, did_you_mean
 from orebody.data.reading import listed
+from orebody.data.stored_table import StoredTable
 from orebody.data.table import NO_CODE, NO_INTEGER, Column, Kind, Table
 from orebody.data.tree import NO_HALVES, Feature, Model, Nodes
 from orebody.readers.columns import as_category, default_names
 from orebody.readers.names import match_columns
 from orebody.readers.table import read_table
+from orebody.runtime.resources import Resources
+from orebody.runtime.scratch import Scratch
+from orebody.trees.pieces import pieces_of
 
 _NUMERIC = ("number", "integer", "boolean")
+_RESOURCES = {"threads", "memory", "scratch", "executor", "progress"}
 _UNSEEN = -1
 _MICROSECONDS_A_DAY = 86_400_000_000
+
+
+LEAST_CELLS = 2**16
+BYTES_PER_CELL = 64
+"""What predicting takes for each tested cell, with room to spare for what is made of it."""
+
+Recode = Callable[[Column, NDArray[Any]], Ints]
+
+
+def borrowed(table: Table | StoredTable, source: Any) -> AbstractContextManager[Any]:
+    """A block after which a table's files are removed, if it was read from the source for it."""
+    owner = None if table is source else getattr(table, "owner", None)
+    return owner if isinstance(owner, Scratch) else nullcontext()
+
+
+def pieces(table: Table | StoredTable, width: int, resources: Resources) -> Iterator[Table]:
+    """A table's rows in order, as many at a time as leave room to convert `width` columns."""
+    if isinstance(table, Table):
+        if len(table) * (width + 1) <= LEAST_CELLS:
+            yield table
+            return
+        is_as_is = (
+            not table.separate and getattr(table.matrix, "dtype", np.dtype(float)).kind == "f"
+        )
+        needed = BYTES_PER_CELL * len(table) * (1 if is_as_is else width + 1)
+        n_pieces = -(-needed // max(resources.memory, BYTES_PER_CELL * LEAST_CELLS))
+        yield from pieces_of(table, n_pieces) if n_pieces > 1 else [table]
+        return
+    outlines = [table.outline(j) for j in range(len(table.columns))]
+    for shard in table.shards:
+        columns = {j: column._replace(values=shard.values(j)) for j, column in enumerate(outlines)}
+        yield Table(table.columns, shard.n_rows, columns, reading=table.reading)
+
+
+def remembering() -> Recode:
+    """`recoding` for the pieces of one table, which share their labels."""
+    known: dict[int, tuple[object, Ints]] = {}
+
+    def recode(column: Column, labels: NDArray[Any]) -> Ints:
+        if known.get(key := id(labels), [None])[0] is not column.labels:
+            known[key] = column.labels, recoding(column, labels)
+        return known[key][1]
+
+    return recode
 
 
 class Intake:
@@ -48,28 +99,30 @@ class Intake:
             for which, f in enumerate(self._model.features)
         }
 
-    def read(self, source: Any, options: dict[str, Any], also: list[str] | None) -> Table:
+    def read(
+        self, source: Any, options: dict[str, Any], also: list[str] | None
+    ) -> Table | StoredTable:
         """Read a source with the types that the tree was grown on.
 
         Unless `also` is None, a frame has only those columns and the tested ones converted.
         """
         is_numbers = isinstance(source, np.ndarray) and source.dtype.kind in "biuf"
-        if is_numbers or isinstance(source, Table):
+        if is_numbers or isinstance(source, Table | StoredTable):
             return read_table(source, **options)
         names = getattr(source, "columns", ()) if hasattr(source, "dtypes") else ()
-        if also is not None and options.keys() <= {"threads", "progress"}:
+        if also is not None and options.keys() <= _RESOURCES:
             wanted = [*(feature.name for feature in self._model.features), *also]
             if wanted and set(wanted) <= set(names) and len(set(names)) == len(names):
                 options = options | {"columns": wanted}
         return read_table(source, types=self._types, **options)
 
-    def fitted(self, table: Table) -> tuple[Table, Longs]:
+    def fitted(self, table: Table, recode: Recode) -> tuple[Table, Longs]:
         """A table with the tested columns as the tree needs them, and where it has them."""
         positions = self._find_columns(table)
         if self._takes_numbers and not table.separate:
             return table, positions
         features = zip(self._model.features, positions.tolist(), strict=True)
-        columns = [_fitted(feature, table.column(j), len(table)) for feature, j in features]
+        columns = [_fitted(feature, table.column(j), len(table), recode) for feature, j in features]
         names = tuple(feature.name for feature in self._model.features)
         return Table(names, len(table), dict(enumerate(columns))), np.arange(len(columns))
 
@@ -107,14 +160,14 @@ def _takes_numbers(feature: Feature) -> bool:
     return labels.dtype.kind == "i" and len(labels) > 0 and 0 <= labels[0] <= labels[-1] < 2**31
 
 
-def _fitted(feature: Feature, column: Column, n_rows: int) -> Column:
+def _fitted(feature: Feature, column: Column, n_rows: int, recode: Recode) -> Column:
     if column.kind in _NUMERIC and _takes_numbers(feature):
         return column
     if feature.labels is not None:
         column, labels = as_category(column, n_rows), feature.labels
         codes = labels if _takes_numbers(feature) else np.arange(len(labels))
         codes = np.append(codes, [_UNSEEN, np.nan])
-        return Column("number", codes[recoding(column, labels)].take(column.values))
+        return Column("number", codes[recode(column, labels)].take(column.values))
     if column.kind == feature.kind:
         return column
     missing = column.dense(n_rows).is_missing()

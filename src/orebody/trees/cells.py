@@ -120,9 +120,15 @@ def read_key(cells: Cells, column: int, row: int, key: Pointer) -> None:
         read_keys(cells, column, row, row + 1, key)
 
 
-@kernel
-def look_up(cells: Cells, columns: Longs, rows: Longs, keys: Longs) -> None:
+def keys_at(cells: Cells, columns: Longs, rows: Longs) -> Longs:
     """The key of each cell that `columns` and `rows` name."""
+    keys = np.empty(len(rows), np.int64)
+    _look_up(cells, columns, rows, keys)
+    return keys
+
+
+@kernel
+def _look_up(cells: Cells, columns: Longs, rows: Longs, keys: Longs) -> None:
     for i in range(len(keys)):
         read_key(pointers(cells), columns[i], rows[i], at(first(keys), i))
 

@@ -1,39 +1,40 @@
 """Cost-complexity pruning with its strength chosen by cross-validation, as in CART."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from orebody.data.arrays import Bools, Floats, Ints, Longs
 from orebody.data.tree import Nodes
 from orebody.runtime.kernel import kernel
-from orebody.trees.folds import shuffled_places
 from orebody.trees.nodes import Profile
-from orebody.trees.sprint import Examples
+from orebody.trees.sums import Sums
 
 FOLDS = 5
 
-Trial = Callable[[Examples, Examples], tuple[Nodes, Profile, Bools, Ints]]
-"""Grows on some rows. Returns the tree, its profile, its `keep`, and where other rows end up."""
+
+class Trial(NamedTuple):
+    """A tree that was grown without one fold, and where that fold's rows end up in it."""
+
+    nodes: Nodes
+    found: Profile
+    keep: Bools
+    arrivals: Sums
 
 
 def cross_validated(
-    nodes: Nodes, found: Profile, keep: Bools, examples: Examples, weights: Longs, trial: Trial
+    nodes: Nodes, found: Profile, keep: Bools, weights: Longs, trials: Iterable[Trial]
 ) -> Bools:
     """The smallest tree of the weakest-link sequence within one standard error of the best."""
     strengths = weakest_links(nodes, found, keep)
     steps = np.unique(np.append(strengths[keep], 0))
     prices = np.append(np.sqrt(steps[:-1] * steps[1:]), np.inf)
-    errors, fold_of = np.zeros(len(prices)), shuffled_places(examples) % FOLDS
-    for fold in range(min(FOLDS, len(fold_of))):
-        held_out = examples.take(fold_of == fold)
-        errors += _errors(
-            prices, held_out.y, weights, *trial(examples.take(fold_of != fold), held_out)
-        )
-    rates, effective_rows = (
-        errors / found.weight[0],
-        found.weight[0] ** 2 / (weights[examples.y] ** 2).sum(),
+    rates = (
+        sum(map(partial(_errors, prices, weights), trials), np.zeros(len(prices))) / found.weight[0]
     )
+    effective_rows = found.weight[0] ** 2 / (nodes.counts(0, len(weights)) @ weights**2)
     best = rates.min()
     good = np.flatnonzero(rates <= best + np.sqrt(best * (1 - best) / effective_rows))
     return np.asarray(strengths > prices[good[-1]])
@@ -72,15 +73,16 @@ def _find_strengths(
         n = n_left
 
 
-def _errors(
-    prices: Floats, y: Ints, weights: Longs, nodes: Nodes, found: Profile, keep: Bools, ends: Ints
-) -> Floats:
+def _errors(prices: Floats, weights: Longs, trial: Trial) -> Floats:
     """The weight of the rows that a tree gets wrong when it is pruned at each price."""
+    nodes, found, keep, (cells, rows) = trial
     n = len(keep)
-    first = np.arange(n)
-    reaching = np.concatenate([[0], np.cumsum(np.bincount(ends, weights[y], n))])
-    by_class, own = np.sort(y.astype(np.int64) * n + ends), found.majority.astype(np.int64) * n
-    hits = np.searchsorted(by_class, own + nodes.end) - np.searchsorted(by_class, own + first)
+    first, (y, leaves) = np.arange(n), np.divmod(cells, n)
+    reaching = np.concatenate([[0], np.cumsum(np.bincount(leaves, rows * weights[y], n))])
+    below, own = np.concatenate([[0], np.cumsum(rows)]), found.majority.astype(np.int64) * n
+    hits = (
+        below[np.searchsorted(cells, own + nodes.end)] - below[np.searchsorted(cells, own + first)]
+    )
     wrong = reaching[nodes.end] - reaching[first] - hits * weights[found.majority]
     tests = np.flatnonzero(keep)
     saved = wrong[tests] - wrong[tests + 1] - wrong[nodes.end[tests + 1]]

@@ -44,6 +44,15 @@ class Draft(NamedTuple):
         return Draft(self.nodes[: self.used[0]], self.details[: self.used[1]], self.used)
 
 
+def leaf_draft(counts: Longs) -> Draft:
+    """A tree that is one leaf."""
+    present = np.flatnonzero(counts)
+    details = np.c_[present, counts[present]].ravel().astype(np.int32)
+    nodes = np.zeros((1, N_FIELDS), np.int64)
+    nodes[0, COLUMN], nodes[0, LENGTH] = NO_COLUMN, len(details)
+    return Draft(nodes, details, np.array([1, len(details)]))
+
+
 def graft(pieces: list[tuple[int, Draft]]) -> Draft:
     """Join drafts. Each but the first has its root put in place of a node of the whole."""
     if len(pieces) == 1:
@@ -61,7 +70,7 @@ def graft(pieces: list[tuple[int, Draft]]) -> Draft:
 
 
 @step
-def _write(draft: Draft, node: int, column: int, length: int, n_values: int) -> Any:
+def write_node(draft: Draft, node: int, column: int, length: int, n_values: int) -> Any:
     """Write a node's fields, and return the room for its detail."""
     fields = at(draft.nodes, node * N_FIELDS)
     fields[COLUMN], fields[LEFT_CHILD] = column, draft.used[0]
@@ -72,7 +81,7 @@ def _write(draft: Draft, node: int, column: int, length: int, n_values: int) -> 
 
 @subkernel
 def write_leaf(draft: Draft, node: int, counts: Pointer, present: Pointer, n_present: int) -> None:
-    detail = _write(draft, node, NO_COLUMN, 2 * n_present, 0)
+    detail = write_node(draft, node, NO_COLUMN, 2 * n_present, 0)
     for i in range(n_present):
         detail[2 * i], detail[2 * i + 1] = present[i], counts[present[i]]
 
@@ -93,7 +102,7 @@ def write_test(draft: Draft, index: int, schema: Schema, node: Node, outcome: Ou
     (column, cut, missing_left, source), chosen = outcome.split.place, outcome.chosen
     meaning = at(schema.counted.meaning, schema.counted.first_bin[~source] if source < 0 else 0)
     if is_subset(schema, outcome.split):
-        detail = _write(draft, index, column, chosen[0], outcome.split.extra_values + 2)
+        detail = write_node(draft, index, column, chosen[0], outcome.split.extra_values + 2)
         for i in range(chosen[0]):
             code = chosen[1 + i]
             detail[i] = NO_CODE if code == 0 else code - 1 if source >= 0 else meaning[code]
@@ -101,7 +110,7 @@ def write_test(draft: Draft, index: int, schema: Schema, node: Node, outcome: Ou
         ids = at(
             schema.lists.first_id if source >= 0 else schema.counted.first_bin, max(source, ~source)
         )
-        detail = _write(draft, index, column, THRESHOLD_LENGTH, ids[1] - ids[0] - 1)
+        detail = write_node(draft, index, column, THRESHOLD_LENGTH, ids[1] - ids[0] - 1)
         if source >= 0:
             n_missing = outcome.marks.n_missing
             _find_neighbours(schema, source, cut, outcome.marks, node.rows, detail)

@@ -112,7 +112,7 @@ def encode(cells: Cells, labelled: Labelled, batch: Batch, summary: Summary) -> 
         if n_codes:
             codes, meanings = at(codes, labelled.n_rows), at(meanings, n_codes)
         else:
-            _pack(cells, labelled, own, entries, summary)
+            pack(cells, labelled, own, entries, summary)
             entries = at(entries, summary.length[column])
         summary.n_codes[column], keys = n_codes, at(keys, n)
 
@@ -211,7 +211,7 @@ def _slot(slot_keys: Pointer, slot_codes: Pointer, key: int) -> int:
 
 
 @subkernel
-def _pack(cells: Cells, labelled: Labelled, own: Keys, entries: Pointer, summary: Summary) -> None:
+def pack(cells: Cells, labelled: Labelled, own: Keys, entries: Pointer, summary: Summary) -> None:
     """Write entries that a plain integer sort puts in order, as far as their bits allow.
 
     `entries` may overlap the keys, if it does not begin after them.

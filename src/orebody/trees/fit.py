@@ -1,19 +1,22 @@
 """From examples to a model: grow, prune, and keep of the table only what the tests name."""
 
+from collections.abc import Callable
+from functools import partial
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from orebody.data.arrays import Bools, Ints
+from orebody.data.arrays import Bools
 from orebody.data.text import counted
-from orebody.data.tree import LEAF, Feature, Model, Nodes
+from orebody.data.tree import Feature, Model, Nodes
 from orebody.runtime.resources import Resources
-from orebody.trees import prune
-from orebody.trees.nodes import Profile, collapse, profile, with_used_columns
-from orebody.trees.schema import Rules
+from orebody.trees.anywhere import AnyExamples, arrivals, folds, grow_anywhere
+from orebody.trees.nodes import collapse, with_used_columns
+from orebody.trees.prune import Pruning
 from orebody.trees.settings import Settings
-from orebody.trees.sprint import Examples, Grown, grow
+from orebody.trees.sprint import Grown
 
 LOPSIDED = 0.9
 """From this share of the commonest class, pruning by errors would leave nothing to rank with."""
@@ -26,17 +29,26 @@ class Fit(NamedTuple):
 
 
 def fit(
-    examples: Examples, classes: NDArray[Any], target: str, settings: Settings, resources: Resources
+    examples: AnyExamples,
+    classes: NDArray[Any],
+    target: str,
+    settings: Settings,
+    resources: Resources,
 ) -> Fit:
     """Grow and prune a tree. Every class has a row among the examples."""
-    counts = np.bincount(examples.y, minlength=len(classes))
+    counts = examples.counts
     rules, method = settings.rules(classes, counts), settings.prune
     if method == "none":
         method = None
     elif method == "auto":
         method = "mdl" if counts.max() / counts.sum() >= LOPSIDED else "pessimistic"
-    grown = grow(examples, rules, resources)
-    nodes = pruned(grown, method, examples, rules, settings, resources)
+    pruning = Pruning(method, settings.max_leaves, rules.weights, counts, len(examples.positions))
+
+    def grow(rows: AnyExamples) -> Grown:
+        return grow_anywhere(rows, rules, pruning, settings.algorithm, resources)
+
+    grown = grow(examples)
+    nodes = pruned(grown, pruning, examples, grow, resources)
     nodes, features = _with_features(nodes, examples, grown.has_missing)
     names = examples.table.columns
     if len(names) > len(examples.positions):
@@ -49,63 +61,43 @@ def fit(
         "subset_penalty": float(settings.subset_penalty),
     }
     model = Model(nodes, features, names, target, classes, rules.weights, used)
-    leaves_grown = len(grown.nodes.column) // 2 + 1
-    stats = {"rows": len(examples.y), "prune": method, "leaves_grown": leaves_grown} | grown.stats
-    notes = () if features else (_why_one_leaf(model, leaves_grown, len(examples.y)),)
+    stats: dict[str, Any] = {"rows": int(counts.sum()), "prune": method}
+    stats |= {"algorithm": settings.algorithm, **grown.stats}
+    notes = () if features else (_why_one_leaf(model, stats["leaves_grown"], stats["rows"]),)
     return Fit(model, stats, notes)
 
 
 def pruned(
     grown: Grown,
-    method: str | None,
-    examples: Examples,
-    rules: Rules,
-    settings: Settings,
+    pruning: Pruning,
+    examples: AnyExamples,
+    grow: Callable[[AnyExamples], Grown],
     resources: Resources,
 ) -> Nodes:
     """What is left of a grown tree after `max_leaves`, and then pruning."""
     nodes = grown.nodes
-    if len(nodes.column) == 1 or (method is None and settings.max_leaves is None):
+    if len(nodes.column) == 1 or not pruning.has_effect:
         return nodes
-    found, keep = _within_leaves(nodes, rules, settings)
-    tests = prune.describe_tests(nodes, grown.n_values, grown.is_category)
-    if method == "pessimistic":
-        keep = prune.pessimistic(nodes, found, tests, keep, rules.weights)
-    elif method == "mdl":
-        keep = prune.mdl(nodes, tests, keep, examples.n_classes, len(examples.positions))
-    elif method == "cv":
-        from orebody.trees.cross_validation import cross_validated
+    found, keep = pruning.choose(nodes, grown.n_values, grown.is_category)
+    if pruning.method == "cv":
+        from orebody.trees.cross_validation import FOLDS, Trial, cross_validated
+        from orebody.trees.folds import in_turn
 
-        def trial(some: Examples, others: Examples) -> tuple[Nodes, Profile, Bools, Ints]:
-            own = grow(some, rules, resources).nodes
-            facts, within = _within_leaves(own, rules, settings)
-            return own, facts, within, _leaves_of(own, facts, others, resources)
+        def trial(seen: AnyExamples, unseen: AnyExamples) -> Trial:
+            own, n_values, is_category, *_ = grow(seen._replace(held=seen.held + held))
+            facts, within = pruning.choose(own, n_values, is_category)
+            own, used = with_used_columns(own)
+            ends = arrivals(own, facts.rows, unseen.positions[used], unseen, resources)
+            return Trial(own, facts, within, ends)
 
-        keep = cross_validated(nodes, found, keep, examples, rules.weights, trial)
+        held = sum(array.nbytes for array in (*nodes, *found, grown.n_values))
+        with folds(examples, partial(in_turn, FOLDS), FOLDS, resources) as pairs:
+            keep = cross_validated(nodes, found, keep, pruning.weights, starmap(trial, pairs))
     return collapse(nodes, keep, examples.n_classes)
 
 
-def _within_leaves(nodes: Nodes, rules: Rules, settings: Settings) -> tuple[Profile, Bools]:
-    found = profile(nodes, rules.weights)
-    if settings.max_leaves is None:
-        return found, nodes.column != LEAF
-    return found, prune.best_first(nodes, found, settings.max_leaves)
-
-
-def _leaves_of(nodes: Nodes, found: Profile, examples: Examples, resources: Resources) -> Ints:
-    """The leaves of other rows of the table that a tree was grown on."""
-    from orebody.trees.routing import Router
-
-    nodes, used = with_used_columns(nodes)
-    table, positions = examples.table, examples.positions[used]
-    router = Router(
-        nodes, found.rows, [table.kinds[position] == "category" for position in positions]
-    )
-    return router.route(table, positions, resources)
-
-
 def _with_features(
-    nodes: Nodes, examples: Examples, has_missing: Bools
+    nodes: Nodes, examples: AnyExamples, has_missing: Bools
 ) -> tuple[Nodes, tuple[Feature, ...]]:
     """Describe the tested columns, and number only the labels that a subset names."""
     nodes, used = with_used_columns(nodes)
@@ -113,7 +105,7 @@ def _with_features(
     codes, owners = nodes.subset_codes, nodes.subset_columns()
     for which, position in enumerate(used):
         place = int(examples.positions[position])
-        column, labels = table.column(place), None
+        column, labels = table.outline(place), None
         if column.labels is not None:
             own = owners == which
             named, codes[own] = np.unique(codes[own], return_inverse=True)

@@ -1,13 +1,21 @@
 """Dividing rows into folds in a way that does not depend on their order."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from orebody.data.arrays import Bools, Longs
+from orebody.data.table import Table
 from orebody.runtime.kernel import kernel, step
 from orebody.runtime.machine import GOLDEN, shift_down
 from orebody.runtime.unsafe import first, pointers
 from orebody.trees.cells import Cells, locate, read_keys, row_of
-from orebody.trees.sprint import Examples
+from orebody.trees.examples import Examples
+
+Dealer = Callable[[Longs, Longs], NDArray[Any]]
+"""Gives rows their folds, from their shuffled places and the first place of each one's class."""
 
 
 def shuffled_places(examples: Examples) -> Longs:
@@ -16,17 +24,30 @@ def shuffled_places(examples: Examples) -> Longs:
     Folds that take every k-th place have each class in proportion. Rows that tie are copies of
     one another, so it does not matter which of them goes where.
     """
-    hashes, keys, places = np.zeros((3, len(examples.y)), np.int64)
-    _hash_rows(locate(examples.table, examples.positions), keys, hashes)
-    places[np.lexsort((hashes, examples.y))] = np.arange(len(places))
-    return np.asarray(places)
+    order = np.lexsort((hashes_of(examples.table, examples.positions), examples.y))
+    places = np.empty_like(order)
+    places[order] = np.arange(len(places))
+    return places
 
 
-def held_out(examples: Examples, share: float) -> Bools:
-    """About this share of each class's rows, but never its first."""
-    places, counts = shuffled_places(examples), np.bincount(examples.y)
-    is_first = places == (np.cumsum(counts) - counts)[examples.y]
-    return np.asarray((np.floor((places + 1) * share) > np.floor(places * share)) & ~is_first)
+def in_turn(n_folds: int, places: Longs, _: Longs) -> Longs:
+    return places % n_folds
+
+
+def held_out(share: float, places: Longs, firsts: Longs) -> Bools:
+    """Fold 0 has about this share of each class's rows, but never its first."""
+    return np.asarray(
+        (np.floor((places + 1) * share) == np.floor(places * share)) | (places == firsts)
+    )
+
+
+def hashes_of(table: Table, positions: Longs) -> Longs:
+    _hash_rows(
+        locate(table, positions),
+        np.empty(len(table), np.int64),
+        hashes := np.zeros(len(table), np.int64),
+    )
+    return hashes
 
 
 @kernel

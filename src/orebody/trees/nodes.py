@@ -1,5 +1,6 @@
 """From a draft to a tree's flat arrays, and what can be read off or cut from those."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ from orebody.data.table import NO_CODE
 from orebody.data.tree import LEAF, NO_HALVES, Model, Nodes
 from orebody.runtime.kernel import kernel, step
 from orebody.runtime.unsafe import at, first, pointers
-from orebody.trees.cells import CODE, INT64, Cells, floats_of, look_up
+from orebody.trees.cells import CODE, INT64, floats_of
 from orebody.trees.draft import (
     COLUMN,
     DETAIL,
@@ -27,6 +28,9 @@ from orebody.trees.draft import (
 
 _POWERS = np.array([float(10**digits) for digits in range(23)])
 """The powers of ten that floats hold exactly."""
+
+KeysAt = Callable[[Longs, Longs], Longs]
+"""Gives the keys of the cells at some columns and rows."""
 
 
 class Profile(NamedTuple):
@@ -64,32 +68,35 @@ def _trimmed(nodes: Nodes, n: int) -> Nodes:
     return Nodes._make(array[:length].copy() for array, length in zip(arrays, lengths, strict=True))
 
 
-def from_draft(draft: Draft, cells: Cells) -> tuple[Nodes, Longs]:
-    """Put a draft in preorder, which is the same however it was grown, and set its thresholds.
+def in_preorder(draft: Draft, storage: Longs) -> tuple[Nodes, Longs]:
+    """A draft's nodes in an order that is the same however it was grown, without thresholds.
 
-    With the nodes comes the draft's N_VALUES of each.
+    With them comes each one's place in the draft.
     """
     size = len(draft.nodes)
     nodes = empty_nodes(size, len(draft.details), len(draft.details))
     origins, stack = np.empty((2, size), np.int64)
-    n = _lay_out(draft, cells.storage, nodes, origins, stack)
-    nodes, fields = _trimmed(nodes, n), draft.nodes[origins[:n]]
-    tests = np.flatnonzero(np.append(cells.storage != CODE, False)[nodes.column])
-    details = fields[tests, DETAIL]
+    n = _lay_out(draft, storage, nodes, origins, stack)
+    return _trimmed(nodes, n), origins[:n]
+
+
+def from_draft(draft: Draft, storage: Longs, keys_at: KeysAt) -> tuple[Nodes, Longs]:
+    """The tree that a draft describes, and the draft's N_VALUES of each node."""
+    nodes, origins = in_preorder(draft, storage)
+    tests = np.flatnonzero(np.append(storage != CODE, False)[nodes.column])
+    details = draft.nodes[origins[tests], DETAIL]
     nodes.missing_left[tests] = draft.details[details + MISSING_LEFT]
     nodes.threshold[tests] = np.nan
     has_cut = draft.details[details + ROW_ABOVE] != NO_ROW
-    rows = draft.details[details[has_cut] + [[ROW_BELOW], [ROW_ABOVE]]]
-    _set_thresholds(nodes, tests[has_cut], rows.astype(np.int64), cells)
-    return nodes, fields[:, N_VALUES]
+    tests, rows = tests[has_cut], draft.details[details[has_cut] + [[ROW_BELOW], [ROW_ABOVE]]]
+    columns = nodes.column[tests].astype(np.int64)
+    keys = keys_at(np.concatenate([columns, columns]), rows.astype(np.int64).ravel())
+    _set_thresholds(nodes, tests, storage[columns] == INT64, *keys.reshape(rows.shape))
+    return nodes, draft.nodes[origins, N_VALUES]
 
 
-def _set_thresholds(nodes: Nodes, tests: Longs, rows: Longs, cells: Cells) -> None:
-    """Put each test's threshold between the values of two rows."""
-    columns, (below, above) = nodes.column[tests].astype(np.int64), np.empty_like(rows)
-    look_up(cells, columns, rows[0], below)
-    look_up(cells, columns, rows[1], above)
-    whole = cells.storage[columns] == INT64
+def _set_thresholds(nodes: Nodes, tests: Longs, whole: Bools, below: Longs, above: Longs) -> None:
+    """Put each test's threshold between two keys."""
     nodes.threshold[tests[~whole]] = between(floats_of(below[~whole]), floats_of(above[~whole]))
     tests, below, above = tests[whole], below[whole], above[whole]
     ceiling = nodes.ceiling[tests] = (below >> 1) + (above >> 1) + ((below | above) & 1)

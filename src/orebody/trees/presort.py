@@ -8,10 +8,9 @@ import numpy as np
 from orebody.data.arrays import Bools, Bytes, Ints, Longs
 from orebody.data.errors import LimitError
 from orebody.runtime.job import Job
-from orebody.runtime.memory import format_size
-from orebody.runtime.resources import Resources
 from orebody.trees.cells import CODE, Cells
 from orebody.trees.encode import Batch, Labelled, Summary, encode, rank
+from orebody.trees.examples import BYTES_PER_ROW, Examples, fits
 from orebody.trees.schema import MOST_CODES, Counted, Lists, Packing, Schema
 from orebody.trees.store import SortedLists
 
@@ -22,10 +21,12 @@ ROWS_PER_COUNT = 4
 MOST_COUNTS = 4096
 """A column is counted if its matrix is no larger than this, nor than the rows over the above."""
 
-COPIES, BYTES_PER_ROW, BYTES_PER_COUNT = 2, 48, 32
-"""Growth needs the lists and codes twice over, and more for each row and each cell of a matrix."""
+COPIES, BYTES_PER_COUNT = 2, 32
+"""Growth needs the lists and codes twice over, and more for each cell of a matrix."""
 
-ALWAYS_FITS = 2**20
+
+class PastMemory(Exception):  # noqa: N818
+    """Growth does not fit the budget with its lists in memory."""
 
 
 class Encoded(NamedTuple):
@@ -34,34 +35,35 @@ class Encoded(NamedTuple):
     meanings: Longs
 
 
-def presort(
-    cells: Cells, y: Ints, n_classes: int, job: Job, resources: Resources
-) -> tuple[Schema, list[SortedLists], Bools]:
+def presort(cells: Cells, examples: Examples, job: Job) -> tuple[Schema, list[SortedLists], Bools]:
     """The schema and the sorted lists of some columns, and which of them have missing values."""
-    n_rows, n_columns = len(y), len(cells.length)
-    class_shift = (n_rows - 1).bit_length()
-    packing = Packing(class_shift, class_shift + (n_classes - 1).bit_length())
-    _check_room(packing, n_rows + 1)
-    tags = np.left_shift(y, class_shift, dtype=np.int64)
-    tags |= np.arange(n_rows)
+    n_rows, n_columns, n_classes = len(examples.y), len(cells.length), examples.n_classes
+    sizes = [examples.held]
+
+    def reserve(n_bytes: int) -> None:
+        sizes.append(n_bytes)
+        if not fits(sum(sizes), job.resources.memory):
+            raise PastMemory
+
+    reserve(BYTES_PER_ROW * n_rows)
+    packing = packing_for(n_rows, n_classes)
+    tags = tags_of(packing, examples.y)
     labelled = Labelled(packing, tags, n_rows, most_codes(n_rows, n_classes))
     summary = Summary(*np.zeros((len(Summary._fields), n_columns), np.int64))
     spans = _batches(cells)
-    sizes = [BYTES_PER_ROW * n_rows]
 
     def encode_within_budget(span: tuple[int, int]) -> Encoded:
-        _check_memory(sum(sizes), resources)
+        reserve(keys := tags.itemsize * int(cells.length[slice(*span)].sum()))
         batch = _encode(cells, labelled, summary, *span)
         matrices = BYTES_PER_COUNT * len(batch.meanings) * n_classes
-        sizes.append(COPIES * (batch.entries.nbytes + batch.codes.nbytes) + matrices)
+        reserve(COPIES * (batch.entries.nbytes + batch.codes.nbytes) + matrices - keys)
         return batch
 
     encoded = job.map(encode_within_budget, spans, steps=int(cells.length.sum()) + n_columns)
-    _check_memory(sum(sizes), resources)
 
     is_category = cells.storage == CODE
     lists = _lists(summary, is_category)
-    _check_room(packing, int(lists.first_id[-1]))
+    check_room(packing, int(lists.first_id[-1]))
     counted = _counted(summary, is_category, encoded)
     rows = SortedLists(tags, np.array([0, n_rows]), np.zeros(1, np.int64), np.zeros(1, bool))
     batches = [rows] if counted.n else []
@@ -74,24 +76,30 @@ def presort(
     return Schema(packing, n_rows, n_classes, lists, counted), batches, summary.n_missing > 0
 
 
+def packing_for(n_rows: int, n_classes: int) -> Packing:
+    class_shift = (n_rows - 1).bit_length()
+    packing = Packing(class_shift, class_shift + (n_classes - 1).bit_length())
+    check_room(packing, n_rows + 1)
+    return packing
+
+
+def tags_of(packing: Packing, y: Ints, first_row: int = 0) -> Longs:
+    """The entries of some consecutive rows, with a value id of 0."""
+    tags: Longs = np.left_shift(y, packing.class_shift, dtype=np.int64)
+    tags |= np.arange(first_row, first_row + len(y))
+    return tags
+
+
 def most_codes(n_rows: int, n_classes: int) -> int:
     """Up to how many codes counting a column is quicker than listing it."""
     return min(MOST_CODES, min(MOST_COUNTS, n_rows // ROWS_PER_COUNT) // n_classes)
 
 
-def _check_room(packing: Packing, n_ids: int) -> None:
+def check_room(packing: Packing, n_ids: int) -> None:
     if packing.id_shift + n_ids.bit_length() > 62:
         raise LimitError(
             "The table is too large: its rows, times its classes, times the distinct values of "
             "all its columns must stay under 2**62. Round some columns, or leave some out."
-        )
-
-
-def _check_memory(needed: int, resources: Resources) -> None:
-    if needed > ALWAYS_FITS and needed > resources.memory:
-        raise LimitError(
-            f"Growing this tree needs {format_size(needed)} or more, and the budget is "
-            f"{format_size(resources.memory)}. Raise `memory=`, or use fewer rows or columns."
         )
 
 

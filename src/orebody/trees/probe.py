@@ -22,6 +22,11 @@ class Marks(NamedTuple):
     """The list's entries on either side of a threshold."""
 
 
+def probe_words(n_rows: int) -> int:
+    """The length of a probe, which has a bit for each row."""
+    return n_rows // 64 + 1
+
+
 @step
 def is_subset(schema: Schema, split: Split) -> bool:
     source = split.place.source

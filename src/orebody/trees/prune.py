@@ -13,7 +13,7 @@ from orebody.data.arrays import Bools, Floats, Longs
 from orebody.data.tree import LEAF, Nodes
 from orebody.runtime.kernel import kernel, step, subkernel
 from orebody.runtime.unsafe import first, pointers
-from orebody.trees.nodes import Profile, class_scratch, gains, sum_counts
+from orebody.trees.nodes import Profile, class_scratch, gains, profile, sum_counts
 
 CONFIDENCE = 0.01
 _NORMAL_QUANTILE = 2.326
@@ -30,6 +30,38 @@ class Tests(NamedTuple):
     n_values: Longs
     shorter_side: Longs
     """The number of values on a subset's shorter side; 0 for a threshold."""
+
+
+class Pruning(NamedTuple):
+    """What is to become of a tree that was grown on rows with these class counts."""
+
+    method: str | None
+    max_leaves: int | None
+    weights: Longs
+    counts: Longs
+    n_columns: int
+
+    @property
+    def has_effect(self) -> bool:
+        return self.method is not None or self.max_leaves is not None
+
+    def of_subtrees(self) -> "Pruning":
+        """As much of it as can be done to a subtree alone, and leave the whole tree the same."""
+        is_bottom_up = self.method != "cv" and self.max_leaves is None
+        return self if is_bottom_up else self._replace(method=None)
+
+    def choose(self, nodes: Nodes, n_values: Longs, is_category: Bools) -> tuple[Profile, Bools]:
+        """The tests to keep: those within `max_leaves` that any bottom-up method wants."""
+        found, keep = profile(nodes, self.weights), nodes.column != LEAF
+        if self.max_leaves is not None:
+            keep = best_first(nodes, found, self.max_leaves)
+        if self.method == "pessimistic":
+            tests = describe_tests(nodes, n_values, is_category)
+            keep = pessimistic(nodes, found, tests, keep, self.weights, self.counts)
+        elif self.method == "mdl":
+            tests = describe_tests(nodes, n_values, is_category)
+            keep = mdl(nodes, tests, keep, len(self.counts), self.n_columns)
+        return found, keep
 
 
 def describe_tests(nodes: Nodes, n_values: Longs, is_category: Bools) -> Tests:
@@ -61,14 +93,16 @@ def _cheapest(nodes: Nodes, leaf_cost: Floats, test_cost: Floats, keep: Bools) -
             leaf_cost[node] = min(cost, leaf_cost[node])
 
 
-def pessimistic(nodes: Nodes, found: Profile, tests: Tests, keep: Bools, weights: Longs) -> Bools:
+def pessimistic(
+    nodes: Nodes, found: Profile, tests: Tests, keep: Bools, weights: Longs, counts: Longs
+) -> Bools:
     """A leaf costs the errors that it would make at the upper confidence limit, as in C4.5.
 
-    Those beyond its real errors weigh what a row of any other class does on average.
+    Those beyond its real errors weigh what a row of any other class does on average, in a table
+    with these class counts.
     """
     errors = found.rows - found.majority_weight // weights[found.majority]
-    counts = nodes.counts(0, len(weights))
-    other_weight = (found.weight[0] - counts * weights) / (found.rows[0] - counts)
+    other_weight = (counts @ weights - counts * weights) / (counts.sum() - counts)
     feared = (found.rows * upper_limits(found.rows, errors) - errors) * other_weight[found.majority]
     test_cost = COST_PER_VALUE * np.maximum(tests.shorter_side - 1, 0) * found.weight / found.rows
     keep = keep.copy()

@@ -13,6 +13,7 @@ from orebody.runtime.kernel import kernel
 from orebody.runtime.resources import Resources
 from orebody.runtime.unsafe import at, first, pointers
 from orebody.trees.cells import count_below
+from orebody.trees.sums import Sums
 from orebody.trees.walks import (
     CHAINLIKE,
     FLOCK,
@@ -25,6 +26,11 @@ from orebody.trees.walks import (
 
 STEPS_WORTH_SHARING, STEPS_PER_TASK = 300_000, 10_000_000
 SPARSE_BLOCK_CELLS = 2**18
+
+
+def arrivals_of(leaves: Ints, y: Ints | Longs, n_nodes: int) -> Sums:
+    """Counts of rows by their class times the number of nodes, plus their leaf."""
+    return Sums.of(y.astype(np.int64) * n_nodes + leaves)
 
 
 class Router:
@@ -65,6 +71,10 @@ class Router:
             grid = Grid(np.empty(0, matrix.dtype), addresses, matrix.strides[0])
             self._route(grid, leaves, resources)
         return leaves
+
+    def arrivals(self, table: Table, positions: Longs, y: Ints, resources: Resources) -> Sums:
+        """How many rows of each class reach each leaf. See `arrivals_of`."""
+        return arrivals_of(self.route(table, positions, resources), y, len(self._routes[0].node))
 
     def _floats(self, which: int, column: Column, n_rows: int) -> Column:
         """A column as contiguous float64, with NaN where a value is missing."""
@@ -109,7 +119,7 @@ class Router:
         def route(first_row: int, end_row: int) -> None:
             block, places = np.zeros((len(own), height)), addresses.copy()
             done, ends = matrix.starts[positions], matrix.starts[positions + 1]
-            _skip_rows(matrix, done, ends, first_row)
+            skip_rows(matrix, done, ends, first_row)
             for begin in range(first_row, end_row, height):
                 places[:], before = addresses + begin * block.itemsize, done.copy()
                 places[own] = block.ctypes.data + block.strides[0] * np.arange(len(own))
@@ -145,7 +155,7 @@ def _float_grid(addresses: Longs) -> Grid:
 
 
 @kernel
-def _skip_rows(matrix: SparseMatrix, done: Longs, ends: Longs, row: int) -> None:
+def skip_rows(matrix: SparseMatrix, done: Longs, ends: Longs, row: int) -> None:
     """Move each column's place on to a row."""
     for column in range(len(done)):
         done[column] += count_below(

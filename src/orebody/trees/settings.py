@@ -36,7 +36,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         check_choice("prune", self.prune, PRUNING_METHODS)
-        check_choice("algorithm", self.algorithm, ["sprint"])
+        check_choice("algorithm", self.algorithm, ["sprint", "scalparc"])
         for name, least in ("max_depth", 0), ("max_leaves", 1), ("min_leaf", 1):
             if getattr(self, name) is not None or name == "min_leaf":
                 object.__setattr__(self, name, whole_number(name, getattr(self, name), least))

@@ -32,7 +32,7 @@ class Classes(NamedTuple):
 
 
 @step
-def _node(classes: Classes) -> Node:
+def node_of(classes: Classes) -> Node:
     own = pointers(classes)
     return open_node(own.rules, own.counts, own.present, own.n_present, own.totals, own.passed)
 
@@ -68,26 +68,24 @@ def _count_classes(schema: Schema, entries: Longs, n: int, histogram: Ints) -> N
 
 @kernel
 def scan_slice(
-    schema: Schema, classes: Classes, run: Longs, carried: Ints, values: Values
+    schema: Schema, classes: Classes, run: Longs, carried: Ints, best: Split, values: Values
 ) -> Split:
-    """The best split among the cuts that lie in one slice's run."""
-    node, scratch = _node(classes), pointers(values)
-    return scan_lists(
-        pointers(schema), node, scratch, first(run), len(run), first(carried), no_split()
-    )
+    """The better of `best` and the cuts that lie in one slice's run."""
+    node, scratch = node_of(classes), pointers(values)
+    return scan_lists(pointers(schema), node, scratch, first(run), len(run), first(carried), best)
 
 
 @kernel
 def scan_matrix(schema: Schema, classes: Classes, matrix: Matrix, values: Values) -> Split:
     """The best split of any counted column."""
-    schema, node, matrix = pointers(schema), _node(classes), pointers(matrix)
+    schema, node, matrix = pointers(schema), node_of(classes), pointers(matrix)
     best = scan_counted_numbers(schema, node, matrix, no_split())
     return scan_counted_categories(schema, node, matrix, pointers(values), best)
 
 
 @kernel
 def is_better(classes: Classes, a: Split, b: Split) -> bool:
-    return better(_node(classes), a, b).place == a.place
+    return better(node_of(classes), a, b).place == a.place
 
 
 @kernel
@@ -103,13 +101,14 @@ def mark_slice(
     left: bool,
     chosen: Longs,
     marked: Longs,
-    probe: Longs,
+    probe: Longs | None,
     counts: Ints,
 ) -> Marks:
-    """Set the probe's bits of the rows that this slice can place, and count their classes."""
+    """Mark the rows that this slice can place, in any probe too, and count their classes."""
     schema = pointers(schema)
     marks = mark(schema, first(run), len(run), split, left, first(chosen), first(marked))
-    flip(schema.packing, first(marked), marks.n_marked, first(probe))
+    if probe is not None:
+        flip(schema.packing, first(marked), marks.n_marked, first(probe))
     _count_classes(schema, first(marked), marks.n_marked, first(counts))
     return marks
 
@@ -121,4 +120,4 @@ def partition_slice(packing: Packing, run: Longs, probe: Longs, spill: Longs) ->
 
 @kernel
 def draft_test(schema: Schema, classes: Classes, outcome: Outcome, draft: Draft) -> None:
-    write_test(pointers(draft), 0, pointers(schema), _node(classes), pointers(outcome))
+    write_test(pointers(draft), 0, pointers(schema), node_of(classes), pointers(outcome))

@@ -1,19 +1,18 @@
-"""SPRINT from end to end: presort, deal the lists into slices, grow."""
+"""SPRINT in memory from end to end: presort, deal the lists into slices, grow."""
 
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-
-from orebody.data.arrays import Bools, Ints, Longs
-from orebody.data.table import Table
+from orebody.data.arrays import Bools, Longs
 from orebody.data.tree import Nodes
 from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
-from orebody.trees.cells import CODE, locate
+from orebody.trees.cells import CODE, keys_at, locate
+from orebody.trees.examples import Examples
 from orebody.trees.levels import Growth
 from orebody.trees.nodes import from_draft
-from orebody.trees.presort import presort
+from orebody.trees.presort import PastMemory, presort
+from orebody.trees.probe import probe_words
 from orebody.trees.schema import Rules, Schema
 from orebody.trees.store import ListStore, deal
 from orebody.trees.thresholds import N_PARTS
@@ -22,18 +21,7 @@ ENTRIES_WORTH_SHARING = 400_000
 """With fewer entries in a node, handing a level to several threads costs more than it saves."""
 
 SUBTREES_PER_THREAD = 2
-
-
-class Examples(NamedTuple):
-    """Rows to learn from: some of a table's columns, and each row's class."""
-
-    table: Table
-    positions: Longs
-    y: Ints
-    n_classes: int
-
-    def take(self, wanted: Bools) -> "Examples":
-        return self._replace(table=self.table.take(wanted), y=self.y[wanted])
+BYTES_PER_NODE, NODES_THAT_ALWAYS_FIT = 220, 2**18
 
 
 class Slicing(NamedTuple):
@@ -44,7 +32,7 @@ class Slicing(NamedTuple):
 
 
 class Grown(NamedTuple):
-    """An unpruned tree. `Nodes.column` counts in `Examples.positions`."""
+    """A tree that is still to be pruned. `Nodes.column` counts in `Examples.positions`."""
 
     nodes: Nodes
     n_values: Longs
@@ -58,20 +46,29 @@ class Grown(NamedTuple):
 def grow(
     examples: Examples, rules: Rules, resources: Resources, slicing: Slicing | None = None
 ) -> Grown:
-    """Split until each node is pure, or cannot be split within the rules."""
+    """Split until each node is pure, or cannot be split within the rules. See `PastMemory`."""
     cells = locate(examples.table, examples.positions)
     with Job(resources, "Growing the tree", len(examples.y)) as job:
-        schema, batches, has_missing = presort(
-            cells, examples.y, examples.n_classes, job, resources
-        )
+        schema, batches, has_missing = presort(cells, examples, job)
         n_entries = sum(len(batch.entries) for batch in batches)
         n_slices, subtree_rows = slicing or _plan(schema, n_entries, job.threads)
         dealing = partial(deal, schema.packing, batches, n_slices)
         runs = job.map(dealing, range(n_slices), steps=n_entries)
         del batches, dealing
-        growth = Growth(schema, rules, ListStore(schema, runs), subtree_rows, job)
-        draft = growth.grow(np.bincount(examples.y, minlength=examples.n_classes))
-    stats = {
+        growth = Growth(schema, rules, ListStore(schema, rules, runs, subtree_rows, job))
+        draft = growth.grow(examples.counts)
+    stats = describe(growth, schema, n_entries, n_slices)
+    stats |= {"bytes_exchanged": 0, "probe_bytes": 8 * probe_words(schema.n_rows)}
+    del growth, runs, schema
+    if len(draft.nodes) > most_nodes(resources.memory - examples.held):
+        raise PastMemory
+    nodes, n_values = from_draft(draft, cells.storage, partial(keys_at, cells))
+    stats = {"leaves_grown": len(n_values) // 2 + 1, "on_disk": False} | stats
+    return Grown(nodes, n_values, cells.storage == CODE, has_missing, stats)
+
+
+def describe(growth: Growth, schema: Schema, n_entries: int, n_slices: int) -> dict[str, int]:
+    return {
         "attribute_lists": schema.lists.n,
         "counted_columns": schema.counted.n,
         "entries": n_entries,
@@ -79,7 +76,11 @@ def grow(
         "sliced_levels": growth.n_levels,
         "subtrees": growth.n_subtrees,
     }
-    return Grown(*from_draft(draft, cells), cells.storage == CODE, has_missing, stats)
+
+
+def most_nodes(memory: int) -> int:
+    """The largest tree that can be put in order and pruned in so many bytes."""
+    return max(memory // BYTES_PER_NODE, NODES_THAT_ALWAYS_FIT)
 
 
 def _plan(schema: Schema, n_entries: int, threads: int) -> Slicing:

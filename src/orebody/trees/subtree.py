@@ -23,7 +23,7 @@ from orebody.trees.matrices import (
     scan_counted_categories,
     scan_counted_numbers,
 )
-from orebody.trees.probe import flip, mark, marks_left, partition
+from orebody.trees.probe import flip, mark, marks_left, partition, probe_words
 from orebody.trees.schema import (
     MOST_CODES,
     WORDS_PER_COLUMN,
@@ -73,7 +73,7 @@ class Workspace(NamedTuple):
             totals=np.zeros(n_classes, np.int64),
             passed=np.zeros(n_classes, np.int64),
             values=Values.with_room(n_values, max(n_values, n_cells)),
-            probe=np.zeros(n_rows // 64 + 1, np.int64),
+            probe=np.zeros(probe_words(n_rows), np.int64),
             marked=np.empty(n_rows + 1 + MOST_CODES, np.int64),
             spill=np.empty(longest_run + 1, np.int64),
         )

@@ -80,12 +80,14 @@ def scan_list(
         sweep = Sweep(outer_end, length, 1 - 2 * is_high, most, place)
         best = _sweep(packing, node, sweep, cursor, best)
         _rewind(packing, node, entries, n if carried is None else node.rows)
-    if missing:
+    if all_missing:
         cursor = _pass(packing, node, start(), entries, missing)
+        if carried is not None:
+            cursor = move_by(node, cursor, carried)
         if is_allowed(node, cursor):
             place = Place(column, schema.lists.first_id[which + 1] - 1, 0, which)
             best = better(node, best, split_at(node, cursor, False, 0, place))
-        _rewind(packing, node, entries, missing)
+        _rewind(packing, node, entries, missing if carried is None else node.rows)
     return best
 
 

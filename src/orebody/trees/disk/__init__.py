@@ -1,0 +1,1 @@
+"""SPRINT with its attribute lists in files: past memory, and on any executor's workers."""
