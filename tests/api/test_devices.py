@@ -162,6 +162,7 @@ def test_a_built_simulator_needs_no_compiler(monkeypatch):
 def test_a_damaged_simulator_is_built_again(monkeypatch, tmp_path):
     monkeypatch.setattr(compiler, "cache_folder", lambda: tmp_path)
     orebody.count_itemsets(SMALL, min_count=1, **ARRAY)
-    (cached,) = tmp_path.iterdir()
-    cached.write_bytes(cached.read_bytes()[:5000])
+    program, library = tmp_path.iterdir()
+    for cached in (program, library):
+        cached.write_bytes(cached.read_bytes()[:5000])
     assert orebody.count_itemsets(SMALL, min_count=1, **ARRAY) == 7

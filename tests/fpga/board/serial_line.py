@@ -4,6 +4,7 @@ import numpy as np
 
 from orebody.fpga.board.shell import Shell
 from orebody.fpga.simulator.machine import Machine
+from orebody.fpga.simulator.program import program_of
 
 SILENT_BITS = 60
 """A read gives up after so long a silence, where a real one would time out."""
@@ -21,7 +22,7 @@ class SimulatedLine:
 
     def __init__(self, core, clocks_a_bit=8, buffer_words=4096):
         shell = Shell(core, clocks_a_bit, buffer_words)
-        self._machine = Machine(shell, {"rx": shell.rx}, {"tx": shell.tx})
+        self._machine = Machine(program_of(shell, {"rx": shell.rx}, {"tx": shell.tx}))
         self._clocks_a_bit = clocks_a_bit
         self.power_on()
 

@@ -9,6 +9,7 @@ from amaranth.lib.memory import Memory
 from amaranth.sim import Simulator
 
 from orebody.fpga.simulator.machine import Machine
+from orebody.fpga.simulator.program import program_of
 
 BINARY = ["add", "sub", "mul", "and_", "or_", "xor", "eq", "ne", "lt", "le", "gt", "ge"]
 
@@ -96,7 +97,7 @@ def test_each_cycle_is_as_in_amaranths_simulator(logic):
     simulator.add_clock(1e-8)
     simulator.add_testbench(bench)
     simulator.run()
-    machine = Machine(*design_of(logic))
+    machine = Machine(program_of(*design_of(logic)))
     first, rest = machine.drive(a=a[:101], b=b[:101]), machine.drive(a=a[101:], b=b[101:])
     for name, levels in expected.items():
         assert [*first[name].tolist(), *rest[name].tolist()] == levels, name

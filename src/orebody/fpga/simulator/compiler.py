@@ -8,6 +8,7 @@ import platform
 import shlex
 import shutil
 import subprocess
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,45 +24,48 @@ FLAGS = ["-O2", "-std=c++17", "-shared", "-fPIC", "-w"]
 FLAGS += ["-march=native"] if platform.machine() == "x86_64" else []
 
 
-def library_of(source: str) -> ctypes.CDLL:
-    """The design and its loops, from the cache if they are there."""
-    here = Path(__file__).parent
-    source = (here / "lanes.cpp").read_text() + source + (here / "loops.cpp").read_text()
-    key = repr((source, FLAGS, platform.system(), get_host_cpu_features().flatten()))
-    path = cache_folder() / f"orebody.fpga-{hashlib.sha256(key.encode()).hexdigest()[:24]}"
-    with suppress(OSError):
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    home = path.parent if os.access(path.parent, os.W_OK) else None  # /tmp may forbid programs.
-    with TemporaryDirectory(prefix="orebody-", dir=home) as folder:
-        library = Path(folder, "simulator.so")
-        library.write_bytes(_cached(path) or _built(source, library, path))
-        return ctypes.CDLL(str(library))
-
-
-def _cached(path: Path) -> bytes | None:
-    """A library, unless its file is missing or damaged."""
+def cached(key: object, build: Callable[[], bytes]) -> bytes:
+    """What `build` gives, from the user's cache unless its file is missing or damaged."""
+    path = cache_folder() / f"orebody.fpga-{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}"
     with suppress(OSError):
         saved = path.read_bytes()
         if hashlib.sha256(saved[32:]).digest() == saved[:32]:
             return saved[32:]
-    return None
-
-
-def _built(source: str, library: Path, cached: Path) -> bytes:
-    command = [*_compiler(), *FLAGS, "-x", "c++", "-", "-o", str(library)]
     log.info("Compiling the simulator")
     if not log.isEnabledFor(logging.INFO):
         explain_compiling()
-    done = subprocess.run(command, input=source, capture_output=True, text=True, check=False)
-    if done.returncode or not library.is_file():
-        raise OrebodyError(
-            f"{command[0]} could not compile the simulator, which needs g++ or clang++. Name "
-            f"another C++ compiler in the variable CXX.\n{done.stderr[-1000:]}".rstrip()
-        )
-    built = library.read_bytes()
-    with suppress(OSError), replacing(cached) as file:
-        file.write(hashlib.sha256(built).digest() + built)
+    built = build()
+    with suppress(OSError):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with replacing(path) as file:
+            file.write(hashlib.sha256(built).digest() + built)
     return built
+
+
+def library_of(source: str) -> ctypes.CDLL:
+    """A design with its loops."""
+    here = Path(__file__).parent
+    source = (here / "lanes.cpp").read_text() + source + (here / "loops.cpp").read_text()
+    key = source, FLAGS, platform.system(), get_host_cpu_features().flatten()
+    built = cached(key, lambda: _compiled(source))
+    home = cache_folder() if os.access(cache_folder(), os.W_OK) else None  # /tmp may be noexec.
+    with TemporaryDirectory(prefix="orebody-", dir=home) as folder:
+        library = Path(folder, "simulator.so")
+        library.write_bytes(built)
+        return ctypes.CDLL(str(library))
+
+
+def _compiled(source: str) -> bytes:
+    with TemporaryDirectory(prefix="orebody-") as folder:
+        library = Path(folder, "simulator.so")
+        command = [*_compiler(), *FLAGS, "-x", "c++", "-", "-o", str(library)]
+        done = subprocess.run(command, input=source, capture_output=True, text=True, check=False)
+        if done.returncode or not library.is_file():
+            raise OrebodyError(
+                f"{command[0]} could not compile the simulator, which needs g++ or clang++. Name "
+                f"another C++ compiler in the variable CXX.\n{done.stderr[-1000:]}".rstrip()
+            )
+        return library.read_bytes()
 
 
 def _compiler() -> list[str]:

@@ -7,27 +7,22 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from orebody.fpga.simulator.compiler import library_of
-from orebody.fpga.simulator.program import State, program_of
+from orebody.fpga.simulator.logic import WORD
+from orebody.fpga.simulator.program import Program, State
 from orebody.fpga.words import Words
 
 _Arguments = int | NDArray[Any]
 
 
 class Machine:
-    """A design of one clock, which starts as after a reset and keeps its state between calls.
+    """It starts as after a reset, and keeps its state between calls."""
 
-    `inputs` and `outputs` name the signals that are its pins, each of 64 bits at most.
-    """
-
-    def __init__(
-        self, design: Any, inputs: dict[str, Any], outputs: dict[str, Any], *, probed: bool = False
-    ) -> None:
-        self.program = program_of(design, inputs, outputs, probed=probed)
-        self._inputs, self._outputs = list(inputs), list(outputs)
-        self._library = library_of(self.program.source)
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self._library = library_of(program.source)
         self._library.stream.restype = ctypes.c_int64
-        self._states = np.stack([self.program.state] * 2)
-        self._memory = self.program.memory.copy()
+        self._states = np.stack([program.state] * 2)
+        self._memory = program.memory.copy()
         self._pointers = np.array([a.ctypes.data for a in (*self._states, self._memory)], np.uintp)
 
     @property
@@ -50,22 +45,18 @@ class Machine:
 
     def drive(self, **levels: ArrayLike) -> dict[str, Words]:
         """Give every input one value a cycle. Returns each output's, just before each edge."""
-        pins = self.program.pins
-        columns = np.broadcast_arrays(*(np.asarray(levels[n], np.uint64) for n in self._inputs))
+        inputs, outputs = self.program.inputs, self.program.outputs
         halves = [
-            (column >> np.uint64(32 * word)).astype(np.uint32)
-            for name, column in zip(self._inputs, columns, strict=True)
-            for word in range(len(pins[name]))
+            (np.asarray(levels[name], np.uint64) >> np.uint64(WORD * word)).astype(np.uint32)
+            for name, addresses in inputs.items()
+            for word in range(len(addresses))
         ]
-        given = np.stack(halves, axis=1)
-        inputs, outputs = (
-            np.array([address for name in names for address in pins[name]], np.int64)
-            for names in (self._inputs, self._outputs)
-        )
-        seen = np.empty((len(given), len(outputs)), np.uint32)
-        self.call("drive", len(given), len(inputs), inputs, given, len(outputs), outputs, seen)
+        given = np.stack(np.broadcast_arrays(*halves), axis=1)
+        ins, outs = (np.concatenate(list(pins.values())) for pins in (inputs, outputs))
+        seen = np.empty((len(given), len(outs)), np.uint32)
+        self.call("drive", len(given), len(ins), ins, given, len(outs), outs, seen)
         words = iter(seen.T.astype(np.uint64))
         return {
-            name: np.bitwise_or.reduce([next(words) << 32 * j for j in range(len(pins[name]))])
-            for name in self._outputs
+            name: np.bitwise_or.reduce([next(words) << WORD * j for j in range(len(addresses))])
+            for name, addresses in outputs.items()
         }

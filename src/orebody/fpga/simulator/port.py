@@ -1,15 +1,23 @@
 """A simulated core at its streams."""
 
+import inspect
+import pickle
+import sys
+from pathlib import Path
 from time import perf_counter
 from typing import BinaryIO
 
+import amaranth
 import numpy as np
 
 from orebody.fpga.core import Core
 from orebody.fpga.port import TILE_WORDS, LocalPort
+from orebody.fpga.simulator.compiler import cached
 from orebody.fpga.simulator.machine import Machine
+from orebody.fpga.simulator.program import Program, program_of
 from orebody.fpga.simulator.waveform import Waveform
 from orebody.fpga.words import NO_WORDS, Op, Words, pack
+from orebody.runtime.cache import source_hash
 from orebody.runtime.job import Job
 
 STRETCH_SECONDS = 0.02
@@ -18,6 +26,22 @@ STRETCH_SECONDS = 0.02
 MOST_STRETCH = 1 << 18
 PATIENCE_CYCLES = 1 << 25
 _RANDOM, _SENT, _RECEIVED, _OVER = 9, 12, 13, 14  # Fields of `Streams` in loops.cpp.
+
+
+def _program_of(core: Core, probed: bool) -> Program:
+    """Amaranth takes seconds to elaborate a large core, so its program is cached too."""
+
+    def translate() -> bytes:
+        hardware = core.hardware()
+        i, o = hardware.i, hardware.o
+        inputs = {"i_valid": i.valid, "i_word": i.payload, "o_ready": o.ready}
+        outputs = {"i_ready": i.ready, "o_valid": o.valid, "o_word": o.payload}
+        return pickle.dumps(program_of(hardware, inputs, outputs, probed=probed))
+
+    sources = [source_hash(Path(file)) for file in (__file__, inspect.getfile(type(core)))]
+    versions = sys.version, amaranth.__version__, np.__version__
+    program: Program = pickle.loads(cached((core, probed, sources, versions), translate))
+    return program
 
 
 class SimulatedPort(LocalPort):
@@ -38,14 +62,11 @@ class SimulatedPort(LocalPort):
         vcd: BinaryIO | None = None,
     ) -> None:
         super().__init__(core.word_bytes, tile_words)
-        hardware = core.hardware()
-        i, o = hardware.i, hardware.o
-        inputs = {"i_valid": i.valid, "i_word": i.payload, "o_ready": o.ready}
-        outputs = {"i_ready": i.ready, "o_valid": o.valid, "o_word": o.payload}
-        self._machine = Machine(hardware, inputs, outputs, probed=vcd is not None)
+        program = _program_of(core, probed=vcd is not None)
+        self._machine = Machine(program)
         self._job, self._answers = job, np.empty(MOST_STRETCH, np.uint64)
-        self.waveform = Waveform(vcd, self._machine.program.probes) if vcd else None
-        pins = self._machine.program.pins
+        self.waveform = Waveform(vcd, program.probes) if vcd else None
+        pins = program.inputs | program.outputs
         ends = ("valid", 0), ("ready", 0), ("word", 0), ("word", -1)
         addresses = [pins[f"{side}_{pin}"][word] for side in "io" for pin, word in ends]
         self._streams = np.array([*addresses, int(stalls * 2**16), 0, 0, Op.SYNC, 0, 0, 0])

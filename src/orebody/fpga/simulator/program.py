@@ -48,14 +48,18 @@ class Program(NamedTuple):
     source: str
     state: State  # after a reset
     memory: State
-    pins: dict[str, list[int]]  # the addresses of each one's words
+    inputs: dict[str, list[int]]  # the addresses of each pin's words
+    outputs: dict[str, list[int]]
     probes: list[Probe]
 
 
 def program_of(
     design: Any, inputs: dict[str, Any], outputs: dict[str, Any], *, probed: bool = False
 ) -> Program:
-    """Translate a design of one clock. If `probed`, the state also shows every named signal."""
+    """Translate a design of one clock, with the signals that are its pins, of up to 64 bits.
+
+    If `probed`, the state also shows every named signal.
+    """
     ports = {name: (Value.cast(pin), PortDirection.Input) for name, pin in inputs.items()}
     ports |= {name: (Value.cast(pin), PortDirection.Output) for name, pin in outputs.items()}
     netlist = build_netlist(Fragment.get(design, None), ports)
@@ -86,8 +90,11 @@ def program_of(
         )
         for _, path, nets in signals
     ]
-    located = {name: [addresses[place] for place in places] for name, places in pins.items()}
-    return Program(_source(modules, addresses), state, memory, located, probes)
+    ins, outs = (
+        {name: [addresses[place] for place in pins[name]] for name in names}
+        for names in (inputs, outputs)
+    )
+    return Program(_source(modules, addresses), state, memory, ins, outs, probes)
 
 
 def _logic_of(netlist: Any, module: Any, inputs: dict[int, tuple[Place, int]]) -> Logic:
