@@ -15,6 +15,7 @@ SUITES = [
     "trees",
     "reading",
     "fpga",
+    "fpga_simulator",
 ]
 """Modules with `SECTIONS`: by name, functions that take the `Run` and call its `publish`."""
 
