@@ -13,6 +13,7 @@ SUITES = [
     "process",
     "rule_uses",
     "trees",
+    "scaling_trees",
     "reading",
     "fpga",
     "fpga_simulator",

@@ -129,6 +129,12 @@ def _on_disk(
     from orebody.trees.disk import targets
     from orebody.trees.disk.shards import StoredExamples, site, sources_of
 
+    for j in range(len(table.columns)) if isinstance(table, StoredTable) else ():
+        if table.kinds[j] == "category" and table.outline(j).labels is None:
+            raise LimitError(
+                f'The column "{table.columns[j]}" has too many labels to learn from. '
+                "Read the table again, and name it in `ignore=`."
+            )
     with site(resources, held) as here:
         sources, folder = sources_of(table, here.room), here.room.folder
         parts = targets.targets_of(sources, column if place is None else place, folder)

@@ -42,7 +42,7 @@ def read_table(
     scratch: str | os.PathLike[str] | None = None,
     executor: Any = None,
     progress: bool | None = None,
-) -> Table:
+) -> "Table | StoredTable":
     """Read a table with numbers, true and false, dates and text as they are.
 
     The source is a path, a pattern or a list of paths, "-" or an open file, a frame, anything
@@ -63,7 +63,7 @@ def read_table(
     form = dict(sep=sep, header=header, skip=skip, encoding=encoding, sheet=sheet)  # noqa: C408
     if all(value is None for value in (*picks.values(), *form.values())):
         if isinstance(source, Columns) and categorical is None and names is None:
-            return cast("Table", source)
+            return cast("Table | StoredTable", source)
         if _is_plain_matrix(source):
             given = None if names is None else Options.checked(names=names).names
             return table_from_matrix(source, _MATRIX_READING, _chosen(categorical), given)
@@ -78,7 +78,7 @@ def read_table(
     )  # fmt: skip
     positions = [int(which) for which in labelled if not isinstance(which, str)]
     resources = Resources(threads, memory, scratch=scratch, executor=executor, progress=progress)
-    return cast("Table", _read(source, options, positions, resources))
+    return _read(source, options, positions, resources)
 
 
 def _chosen(columns: Names | None) -> list[str | int] | None:

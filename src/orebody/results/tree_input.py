@@ -1,6 +1,6 @@
 """New rows, made to fit a tree: its columns found by name, with its kinds and its codes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import Any
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from orebody.data.arrays import Ints, Longs
 from orebody.data.errors import InputError, did_you_mean
 from orebody.data.reading import listed
-from orebody.data.stored_table import StoredTable
+from orebody.data.stored_table import StoredTable, TableShard
 from orebody.data.table import NO_CODE, NO_INTEGER, Column, Kind, Table
 from orebody.data.tree import NO_HALVES, Feature, Model, Nodes
 from orebody.readers.columns import as_category, default_names
@@ -53,10 +53,27 @@ def pieces(table: Table | StoredTable, width: int, resources: Resources) -> Iter
         n_pieces = -(-needed // max(resources.memory, BYTES_PER_CELL * LEAST_CELLS))
         yield from pieces_of(table, n_pieces) if n_pieces > 1 else [table]
         return
-    outlines = [table.outline(j) for j in range(len(table.columns))]
     for shard in table.shards:
-        columns = {j: column._replace(values=shard.values(j)) for j, column in enumerate(outlines)}
-        yield Table(table.columns, shard.n_rows, columns, reading=table.reading)
+        yield Table(table.columns, shard.n_rows, _OnDemand(table, shard), reading=table.reading)
+
+
+class _OnDemand(Mapping[int, Column]):
+    """A shard's columns, each read when it is asked for, with the table's labels if it has any."""
+
+    def __init__(self, table: StoredTable, shard: TableShard) -> None:
+        self._labels, self._stored = table.labels, shard.stored
+
+    def __len__(self) -> int:
+        return len(self._stored)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(range(len(self)))
+
+    def __getitem__(self, position: int) -> Column:
+        own, labels = self._stored[position], self._labels[position]
+        if labels is None and own.labels is not None:
+            labels = own.labels.read()
+        return Column(own.kind, own.read(), labels, zoned=own.zoned)
 
 
 def remembering() -> Recode:

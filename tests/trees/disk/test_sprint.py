@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from orebody import InputError, LimitError, grow_tree
+from orebody import InputError, LimitError, grow_tree, read_table
 from orebody.api.problems import read_problem
+from orebody.data.stored_table import store_table
 from orebody.runtime.resources import Resources
 from orebody.synthetic import agrawal
 from orebody.trees import sprint
@@ -104,6 +105,19 @@ def test_the_same_rows_are_held_out_and_judged_alike(seed, share, memory):
 
     with tiny(memory=memory) as elsewhere:
         assert judged(**elsewhere) == judged()
+
+
+@pytest.mark.parametrize("labels", [["no", "yes"], [3, 7], [0.5, np.inf], [False, True]])
+def test_a_stored_table_has_the_same_classes_and_leaves_out_the_same_rows(labels, tmp_path):
+    columns, names = random_table(5, 200, 4, 2)
+    columns["y"] = [None if i % 9 == 4 else labels[name == "c1"] for i, name in enumerate(names)]
+    table = read_table(columns)
+    stored = store_table(table, str(tmp_path), None, rows_a_shard=30)
+    for target in ("y", -1, columns["y"]):
+        expected, found = (grow_tree(own, target=target, prune=None) for own in (table, stored))
+        assert found.to_json() == expected.to_json()
+        assert found.reading.left_out == expected.reading.left_out != ()
+        assert found.stats["rows_without_target"] == expected.stats["rows_without_target"]
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,9 @@ class Parcel(NamedTuple):
     def of(cls, table: Table, file: ArrayWriter) -> "Parcel":
         columns = {j: column._replace(labels=None) for j, column in table.separate.items()}
         bare = Table(table.columns, len(table), columns, table.matrix, table.matrix_kind)
-        return cls(file.write(np.frombuffer(pickle.dumps(bare, 5), np.uint8)), len(table))
+        return cls(
+            file.write(np.frombuffer(pickle.dumps(bare, 5), np.uint8), checked=True), len(table)
+        )
 
     def read(self) -> Table:
         table: Table = pickle.loads(self.pickled.read().data)
@@ -78,7 +80,7 @@ class Labelling(NamedTuple):
 
     @classmethod
     def of(cls, source: Source, y: NDArray[Any], n_classes: int, file: ArrayWriter) -> "Labelling":
-        stored = file.write(y.astype(np.min_scalar_type(-n_classes)))
+        stored = file.write(y.astype(np.min_scalar_type(-n_classes)), checked=True)
         return cls(source, stored, np.bincount(y + 1, minlength=n_classes + 1)[1:])
 
 
