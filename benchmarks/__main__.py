@@ -17,6 +17,7 @@ SUITES = [
     "reading",
     "fpga",
     "fpga_simulator",
+    "scaling",
 ]
 """Modules with `SECTIONS`: by name, functions that take the `Run` and call its `publish`."""
 
