@@ -18,6 +18,7 @@ SUITES = [
     "fpga",
     "fpga_simulator",
     "scaling",
+    "whole",
 ]
 """Modules with `SECTIONS`: by name, functions that take the `Run` and call its `publish`."""
 
