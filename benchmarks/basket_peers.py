@@ -12,7 +12,9 @@ from typing import Any
 
 BASKET, ITEM = "order", "product"
 MIN_CONFIDENCE = 0.5
+ITEMSET = ["items", "count", "support"]
 TARGETS = {"all": "s", "closed": "c", "maximal": "m", "generators": "g"}
+_RULE_LINE = '"%s",%s,%d,%d,%d,%r,%r,%r\n'
 
 
 def _long_frame(source: Any) -> Any:
@@ -70,11 +72,11 @@ def pyfim(source: Any, min_count: int, wanted: str, out: Any, *, dense: bool = F
     if wanted == "count":
         return int(sum(dict(mine(lists, report="#", **options) or {}).values()))
     if wanted == "rules":
-        options |= {"conf": 100 * MIN_CONFIDENCE - 1e-9, "mode": "o", "zmin": 2, "report": "acl"}
+        options |= {"conf": 100 * MIN_CONFIDENCE - 1e-9, "mode": "o", "zmin": 2, "report": "abhscl"}
         found = mine(lists, target="r", **options)
-        names = ["consequent", "antecedent", "count", "confidence", "lift"]
+        names = ["consequent", "antecedent", "count", "x", "y", "support", "confidence", "lift"]
     else:
-        found, names = mine(lists, target=TARGETS[wanted], **options), ["items", "count"]
+        found, names = mine(lists, target=TARGETS[wanted], report="as", **options), ITEMSET
     return _deliver_rows(found, names, out)
 
 
@@ -100,11 +102,11 @@ def _deliver_rows(rows: list[tuple[Any, ...]], names: list[str], out: Any) -> in
         if form == "json":
             file.write(json.dumps(rows))
         elif place:
-            file.writelines(f'"{", ".join(x)}",{y},{n},{c},{lift}\n' for y, x, n, c, lift in rows)
+            file.writelines(_RULE_LINE % (", ".join(rule[1]), rule[0], *rule[2:]) for rule in rows)
         elif form == "txt":
-            file.writelines(f"{' '.join(items)} ({n})\n" for items, n in rows)
+            file.writelines(f"{' '.join(items)} ({n})\n" for items, n, _ in rows)
         else:
-            file.writelines(f'"{", ".join(items)}",{n}\n' for items, n in rows)
+            file.writelines(f'"{", ".join(items)}",{n},{share}\n' for items, n, share in rows)
     return len(rows)
 
 

@@ -129,7 +129,12 @@ def rows(folder: Path) -> Iterator[Row]:
         yield by_function(data, "count", "")
         yield by_command(data, "all", csv)
         data = data._replace(min_count=7500) if data is votes else data
-        for wanted, out in (("rules", csv), ("rules", "pandas"), ("all rules", parquet)):
+        for wanted, out in (
+            ("rules", csv),
+            ("rules", "pandas"),
+            ("rules", "records"),
+            ("all rules", parquet),
+        ):
             yield by_function(data, wanted, out)
         yield by_command(data, "rules", csv)
     for name, make, least in (("wide", wide, 9), ("giants", giants, 45)):

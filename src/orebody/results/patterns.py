@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
-from functools import cached_property, partial
-from itertools import pairwise
+from functools import cached_property
+from itertools import chain, repeat
 from typing import Any, BinaryIO, ClassVar, Generic, Self, TypeVar, overload
 
 import numpy as np
@@ -19,6 +19,7 @@ from orebody.data.rows import Rows
 from orebody.data.text import counted, printable
 from orebody.data.widths import wrapped
 from orebody.export.tables import text_table
+from orebody.export.tuples import tuples_of
 from orebody.itemsets.family import Family
 from orebody.itemsets.prefix_trees import items_used, node_sizes, spell
 from orebody.report import MAX_ROWS
@@ -164,19 +165,18 @@ class Patterns(ABC, Generic[Record]):
         return self._with_rows(rows) if rows.ndim else next(iter(self._with_rows(rows[None])))
 
     def __iter__(self) -> Iterator[Record]:
-        # Skipping the named tuple's own constructor halves the time.
-        return map(partial(tuple.__new__, self._RECORD), self._tuples())
+        return chain.from_iterable(map(self._records, range(0, len(self), ROWS_AT_ONCE)))
 
-    def _tuples(self) -> Iterator[tuple[Any, ...]]:
-        for start in range(0, len(self), ROWS_AT_ONCE):
-            columns = self._columns(self._rows[start : start + ROWS_AT_ONCE], self._family.codes)
-            yield from zip(*map(self._as_list, columns.values()), strict=True)
+    def _records(self, start: int) -> Iterator[Record]:
+        columns = self._columns(self._rows[start : start + ROWS_AT_ONCE], self._family.codes)
+        fields = zip(*map(self._as_list, columns.values()), strict=True)
+        # Skipping the named tuple's own constructor halves the time.
+        return map(tuple.__new__, repeat(self._RECORD), fields)
 
     def _as_list(self, column: Rows | NDArray[Any]) -> list[Any]:
-        if not isinstance(column, Rows):
-            return list(column.tolist())
-        labels = tuple(map(self._family.labels.__getitem__, column.codes.tolist()))
-        return [labels[start:stop] for start, stop in pairwise(column.starts.tolist())]
+        if isinstance(column, Rows):
+            return tuples_of(column, self._family.labels)
+        return column.tolist()  # type: ignore[no-any-return]
 
     def _columns(self, rows: Ints, codes: Ints) -> Columns:
         tree, nodes = self._family.tree, self._nodes(rows)
@@ -214,14 +214,12 @@ class Patterns(ABC, Generic[Record]):
     def to_pandas(self) -> Any:
         """A pandas frame, with a tuple of labels for each set."""
         pandas = import_extra("pandas", "pandas")
-        return pandas.DataFrame(
-            {
-                name: pandas.Series(self._as_list(column), dtype=object)
-                if isinstance(column, Rows)
-                else column
-                for name, column in self._columns(self._rows, self._family.codes).items()
-            }
-        )
+        columns = self._columns(self._rows, self._family.codes)
+        for name, column in columns.items():
+            if isinstance(column, Rows):
+                sets = np.fromiter(self._as_list(column), object, len(self))
+                columns[name] = pandas.Series(sets, dtype=object, copy=False)
+        return pandas.DataFrame(columns, copy=False)
 
     def _table(self, plain: bool) -> Any:
         from orebody.export.arrow import to_table
