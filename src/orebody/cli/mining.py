@@ -112,7 +112,8 @@ class RuleOptions(Threshold):
 @dataclass
 class Showing(Options):
     output: Annotated[
-        str | None, output_option(".html (a report), .csv, .parquet, .json or .txt")
+        list[str] | None,
+        output_option(".html (a report), .csv, .parquet, .json or .txt. May be repeated"),
     ] = None
     format: Annotated[
         str | None,
@@ -135,10 +136,10 @@ class Showing(Options):
 
         if self.format is not None:
             check_choice("--format", self.format, FORMS)
-        if self.output is not None:
-            if self.format not in (None, format_of(self.output)):
+        for path in self.output or ():
+            if self.format not in (None, format_of(path)):
                 raise InputError("The suffix of -o picks the format, so leave out --format.")
-            check_target(self.output, file)
+            check_target(path, file)
 
 
 @with_groups
@@ -229,8 +230,9 @@ def show(result: "Patterns[Any]", showing: Showing) -> None:
     result = result.sort(showing.sort) if showing.sort else result
     say(f"Found {result.summary()}.", *(stats_table(result.stats) if showing.stats else ()))
     if showing.output:
-        result.save(showing.output)
-        say(f"Wrote {showing.output}.")
+        for path in showing.output:
+            result.save(path)
+            say(f"Wrote {path}.")
     elif showing.format not in (None, "table") or not (showing.format or sys.stdout.isatty()):
         result.write(sys.stdout.buffer, showing.format or "csv")
     elif len(result):

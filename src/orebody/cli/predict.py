@@ -117,7 +117,7 @@ def _with_rules(
     say(*baskets.reading.describe())
     if wanted.evaluate:
         scored = rules.evaluate(baskets)
-        show(scored, Showing(output))
+        show(scored, Showing([output] if output else None))
         say(*scored.notes)
         return
     found = rules.recommend(baskets, top, by=wanted.by or "confidence")

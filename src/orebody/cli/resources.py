@@ -13,6 +13,8 @@ from orebody.data.errors import ClusterError, import_extra
 
 CONNECT_SECONDS = 10
 
+_LEAVE_CTRL_C_TO_THE_DRIVER = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
+
 
 @dataclass
 class ResourceOptions(Options):
@@ -84,6 +86,7 @@ def _local_cluster(distributed: Any, n_workers: int | None, folder: str | None) 
             worker_dashboard_address="127.0.0.1:0",
             scheduler_kwargs={"dashboard": False},
             memory_limit=None,
+            preload=[_LEAVE_CTRL_C_TO_THE_DRIVER],
             silence_logs=logging.CRITICAL,
         ) as cluster,
     ):
