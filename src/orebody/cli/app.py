@@ -18,8 +18,9 @@ from orebody.cli.predict import predict
 from orebody.cli.terminal import Notices, say
 from orebody.cli.tree import tree
 from orebody.data.errors import OrebodyError
+from orebody.runtime.address_space import address_limit
 
-BAD_INPUT, INTERRUPTED = 2, 130
+CLOSED_PIPE, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 app = Typer(
     add_completion=False,
@@ -61,18 +62,34 @@ def main() -> None:
     log = logging.getLogger("orebody")
     log.setLevel(logging.INFO)
     log.addHandler(Notices())
+    # Nothing here uses BLAS, whose threads take time and address space to start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        app(prog_name="orebody")
+        _run()
     except OrebodyError as error:
         say(f"Error: {error}")
+        sys.exit(BAD_INPUT)
+    except OSError as error:
+        # What could not be written is still in its buffer, and would fail again at the exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            sys.exit(CLOSED_PIPE)
+        say(f"Error: {error.strerror or error}{f': {error.filename}' * bool(error.filename)}.")
         sys.exit(BAD_INPUT)
     except MemoryError:
         say("Error: the machine ran out of memory.")
         sys.exit(BAD_INPUT)
+
+
+def _run() -> None:
+    address_limit()
+    try:
+        app(prog_name="orebody")
     except SystemExit as end:
         if end.code == INTERRUPTED:
             from orebody.runtime.scratch import remove_all
 
             remove_all()
             os._exit(INTERRUPTED)  # A plain exit would wait for a thread that is compiling.
+        sys.stdout.flush()
         raise

@@ -7,16 +7,17 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
+from math import inf
 from pathlib import Path
 from time import monotonic
-from typing import Any
 
 from orebody.data.errors import InputError, whole_number
+from orebody.runtime.address_space import RESERVED_BYTES, address_limit, most_threads
 
 MEMORY_SHARE = 0.5
 """The default budget, as a share of the memory that is available when a job starts."""
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _FRUGAL_BYTES, _USUAL_BYTES = 4 << 20, 32 << 20
 _UNITS = ("", "k", "m", "g", "t")
 _SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?)b?|b?)\s*", re.IGNORECASE)
@@ -27,10 +28,9 @@ _CONTAINER_FILES = (
 
 
 def usable_cores() -> int:
-    """The number of cores that this process may run on."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """The number of cores that this process may run on, and has the address space for."""
+    n_cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return int(min(n_cores or 1, most_threads()))
 
 
 def default_budget() -> int:
@@ -54,10 +54,10 @@ def available_memory() -> int:
             allowed = int(Path("/sys/fs/cgroup", limit).read_text())
             used = Path("/sys/fs/cgroup", usage).read_text().split()
             rooms.append(allowed - int(used[used.index(field) + 1]))
-    if hasattr(psutil, "RLIMIT_AS"):
-        process = psutil.Process()
-        if (allowed := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
-            rooms.append(allowed - process.memory_info().vms)
+    if (most := address_limit()) < inf:
+        _set_malloc(_M_ARENA_MAX, 1)  # Each thread would otherwise reserve 64 MB.
+        unused = int(most) - psutil.Process().memory_info().vms
+        rooms.append(max(unused - RESERVED_BYTES, unused // 4))
     return min(rooms)
 
 
@@ -67,19 +67,21 @@ def frugal() -> Iterator[None]:
 
     glibc otherwise keeps up to twice its largest freed array for each thread.
     """
-    if not hasattr(libc := ctypes.CDLL(None) if sys.platform == "linux" else None, "mallopt"):
-        yield
-        return
     try:
-        _keep_free(libc, _FRUGAL_BYTES)
+        _keep_free(_FRUGAL_BYTES)
         yield
     finally:
-        _keep_free(libc, _USUAL_BYTES)
+        _keep_free(_USUAL_BYTES)
 
 
-def _keep_free(libc: Any, n_bytes: int) -> None:
-    libc.mallopt(_M_MMAP_THRESHOLD, n_bytes)
-    libc.mallopt(_M_TRIM_THRESHOLD, 2 * n_bytes)
+def _keep_free(n_bytes: int) -> None:
+    _set_malloc(_M_MMAP_THRESHOLD, n_bytes)
+    _set_malloc(_M_TRIM_THRESHOLD, 2 * n_bytes)
+
+
+def _set_malloc(option: int, value: int) -> None:
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
+        libc.mallopt(option, value)
 
 
 def parse_size(size: int | str) -> int:
