@@ -10,6 +10,7 @@ import orebody
 from orebody.fpga.happi.core import Happi
 from orebody.fpga.happi.ops import HASHED_ITEMS, LARGE, SIZE_BITS, Action, FilterOp
 from orebody.fpga.simulator.port import SimulatedPort
+from orebody.fpga.systolic.core import Systolic
 from orebody.fpga.words import Op, ops_of, pack, pack_sets, values_of
 from tests.fpga.harness import TwinPort, search_of
 
@@ -96,3 +97,8 @@ def test_both_filters_save_work_and_the_formula_follows_them(tile_words):
     cycles, link_bytes = core.predict(search, tile_words)
     assert 0 <= port.cycles - cycles <= 30
     assert port.link_bytes == link_bytes
+
+
+def test_dense_baskets_are_not_trimmed_at_a_loss():
+    search = search_of([[1, 2, 3]] * 5000, 2)
+    assert Happi(3).predict(search, 30_000).cycles < 1.01 * Systolic(3).predict(search, 30_000).cycles

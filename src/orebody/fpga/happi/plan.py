@@ -30,8 +30,12 @@ class Plan(NamedTuple):
         return is_sparse and 2 * cycles < (n_candidates - 1) // self.n_cells * n_words
 
     def trims(self, shard: Shard, n_candidates: int, size: int) -> bool:
-        """Only if a batch's marks, which take a cycle each, promise to be fewer than the items."""
-        n_marks = min(n_candidates, self.n_cells) * self.query.min_count * size
+        """Only if a batch's marks, which take a cycle each, promise to be fewer than the items.
+
+        A candidate is taken to be just frequent, or as common as the mean itemset of its size.
+        """
+        count = max(self.query.min_count, n_subsets(shard, size) // comb(shard.n_items, size))
+        n_marks = min(n_candidates, self.n_cells) * count * size
         return size < self.query.max_size and n_marks <= _words(shard)
 
 

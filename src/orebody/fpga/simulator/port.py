@@ -4,7 +4,7 @@ import inspect
 import pickle
 import sys
 from pathlib import Path
-from time import perf_counter
+from time import thread_time
 from typing import BinaryIO
 
 import amaranth
@@ -111,8 +111,8 @@ class SimulatedPort(LocalPort):
         """The logic has no branches, so an idle cycle takes as long as any."""
         n_cycles = 16
         while True:
-            start = perf_counter()
+            start = thread_time()
             self._stream(n_cycles, NO_WORDS, False)
-            if (seconds := perf_counter() - start) > STRETCH_SECONDS or n_cycles == MOST_STRETCH:
+            if (seconds := thread_time() - start) > STRETCH_SECONDS or n_cycles == MOST_STRETCH:
                 return n_cycles / seconds
             n_cycles *= 2
