@@ -101,4 +101,6 @@ def test_both_filters_save_work_and_the_formula_follows_them(tile_words):
 
 def test_dense_baskets_are_not_trimmed_at_a_loss():
     search = search_of([[1, 2, 3]] * 5000, 2)
-    assert Happi(3).predict(search, 30_000).cycles < 1.01 * Systolic(3).predict(search, 30_000).cycles
+    assert (
+        Happi(3).predict(search, 30_000).cycles < 1.01 * Systolic(3).predict(search, 30_000).cycles
+    )

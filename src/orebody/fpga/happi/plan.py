@@ -36,7 +36,7 @@ class Plan(NamedTuple):
         """
         count = max(self.query.min_count, n_subsets(shard, size) // comb(shard.n_items, size))
         n_marks = min(n_candidates, self.n_cells) * count * size
-        return size < self.query.max_size and n_marks <= _words(shard)
+        return size < min(self.query.max_size, n_candidates) and n_marks <= _words(shard)
 
 
 def _words(shard: Shard) -> int:
