@@ -60,6 +60,7 @@ def build(core: Core, target: Target, folder: Path, tell: Callable[[str], None])
     used, available = synthesize(core, target, folder)
     check_fit(core, used, available)
     tell(f"Placing and routing {used.luts:,} LUTs. Half a chip takes many minutes.")
+    tools.line_up_lanes(folder, ulx3s.RAM_SITES)
     try:
         fmax = tools.place_and_route(folder, chip, target.seed)
     except ToolError as error:
@@ -104,11 +105,7 @@ def _named(core: Core) -> str:
 
 def _advice(core: Core, share: float, other: str) -> str:
     """To try the largest size that has at most a share of the core's parts, or something else."""
-    most = share * _n_parts(core)
-    sizes = [size for size in core.sizes if _n_parts(type(core)(size)) <= most]
+    most = share * core.n_parts
+    sizes = [size for size in core.sizes if type(core)(size).n_parts <= most]
     options = [f"`core_size={size}`" for size in sizes[-1:]] + [other]
     return f"Try {', or '.join(filter(None, options))}."
-
-
-def _n_parts(core: Core) -> int:
-    return getattr(core, "n_parts", core.size)

@@ -26,6 +26,7 @@ _SYNTHESIS = [
     "synth_ecp5 -nowidelut -top top -run map_ffs: -json top.json",
 ]
 
+_LANE = re.compile(r"\.bank(?P<bank>\d+)\.lane(?P<lane>\d+)\.")
 _RESOURCES = {"luts": "TRELLIS_COMB", "flip_flops": "TRELLIS_FF", "block_rams": "DP16KD"}
 
 
@@ -68,6 +69,22 @@ def measure(folder: Path, chip: tuple[str, ...]) -> tuple[Area, Area]:
     found = [re.findall(rf"{cell}: +(\d+)/ *(\d+)", log)[-1] for cell in _RESOURCES.values()]
     used, available = (Area(*map(int, column)) for column in zip(*found, strict=True))
     return used, available
+
+
+def line_up_lanes(folder: Path, sites: list[str]) -> None:
+    """Fix the block RAMs of `top.json`'s lanes at sites, in their order along the bus.
+
+    Left to itself the placer scatters them, and each lane's wires cross the chip.
+    """
+    path = folder / "top.json"
+    netlist, lanes = json.loads(path.read_bytes()), {}
+    for name, cell in netlist["modules"]["top"]["cells"].items():
+        if cell["type"] == _RESOURCES["block_rams"] and (place := _LANE.search(name)):
+            lanes[int(place["bank"]), int(place["lane"])] = cell
+    for lane, site in zip(sorted(lanes), sites, strict=False):
+        lanes[lane]["attributes"]["BEL"] = site
+    if lanes:
+        path.write_text(json.dumps(netlist), "utf-8")
 
 
 def place_and_route(folder: Path, chip: tuple[str, ...], seed: int) -> float:

@@ -16,6 +16,14 @@ NEXTPNR_OPTIONS = ("--85k", "--package", "CABGA381", "--speed", "6")
 OSCILLATOR_MHZ = 25
 CLOCKS_MHZ = range(20, 201)
 
+_RAM_COLUMNS = [(x + 2 * j, j) for x in (*range(4, 59, 9), *range(69, 115, 9)) for j in range(4)]
+RAM_SITES = [
+    f"X{x}/Y{y}/EBR{j}"
+    for y, direction in ((22, 1), (46, -1), (70, 1), (82, -1))
+    for x, j in _RAM_COLUMNS[::direction]
+]
+"""The chip's block RAMs, in one line that winds along its four rows of them."""
+
 _VCO_MHZ = range(400, 801, OSCILLATOR_MHZ)
 
 
