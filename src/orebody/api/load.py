@@ -1,5 +1,6 @@
 """`load`: opening what `.save` wrote."""
 
+import gc
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,7 +30,7 @@ def load(path: FilePath, *, baskets: Any = None) -> Any:
         InputError: If the file is missing or damaged, or a newer Orebody wrote it.
     """
     file = Path(path).expanduser()
-    with _explaining(path):
+    with _explaining(path), _uncollected():
         heading, is_parquet = _heading(file)
         form = heading.get("format") if isinstance(heading, dict) else None
         if form not in NEWEST_VERSIONS:
@@ -66,6 +67,18 @@ def _explaining(path: FilePath) -> Iterator[None]:
         raise InputError(f"Cannot open {path}: it is damaged or cut short ({error}).") from error
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Looking for cycles among millions of parsed records takes longer than parsing them."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def _heading(file: Path) -> tuple[Any, bool]:
     """What the file says of itself, which in JSON comes with all the rest; and if it is Parquet."""
     with file.open("rb") as opened:
@@ -75,7 +88,12 @@ def _heading(file: Path) -> tuple[Any, bool]:
 
         return parquet_heading(file), True
     is_json = file.suffix.lower() == ".json" or start.startswith(b"{")
-    return json.loads(file.read_bytes()) if is_json else None, False
+    return json.loads(file.read_bytes(), object_hook=_heard) if is_json else None, False
+
+
+def _heard(record: dict[str, Any]) -> dict[str, Any]:
+    """Ctrl-C is heard only while Python code runs, which the parser otherwise never lets it."""
+    return record
 
 
 def _tree(document: Any) -> "Tree":
@@ -88,10 +106,17 @@ def _tree(document: Any) -> "Tree":
 def _patterns(file: Path, heading: Any, is_parquet: bool, baskets: Any) -> "Itemsets | Rules":
     from orebody.readers import saved
     from orebody.results.restoring import restore_itemsets, restore_rules
+    from orebody.runtime.job import Job
+    from orebody.runtime.resources import Resources
 
     noun = heading["format"].removeprefix("orebody.")
-    table = saved.parquet_rows(file) if is_parquet else saved.json_rows(heading[noun])
-    contents = saved.rebuild(noun, heading, table)
+    with Job(Resources(), "Loading") as job:
+        table = (
+            saved.parquet_rows(file, noun, job)
+            if is_parquet
+            else saved.json_rows(heading.pop(noun))
+        )
+        contents = job.run(lambda: saved.rebuild(noun, heading, table, job), steps=50 * len(table))
     if noun == "rules":
         return restore_rules(contents, heading)
     return restore_itemsets(contents, heading, baskets)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from orebody.data.arrays import Ints
+from orebody.data.arrays import Ints, Longs
 
 
 def stable_order(keys: NDArray[Any]) -> Ints:
@@ -26,3 +26,22 @@ def stable_order(keys: NDArray[Any]) -> Ints:
     order: Ints = packed.astype(np.int32)
     order &= (1 << bits) - 1
     return order
+
+
+def distinct(keys: Longs) -> tuple[Longs, Ints]:
+    """The distinct ones of some integers, rising, and where each integer is among them.
+
+    >>> [array.tolist() for array in distinct(np.array([7, 3, 7]))]
+    [[3, 7], [1, 0, 1]]
+    """
+    low = int(keys.min())
+    if int(keys.max()) - low < 4 * len(keys):
+        offsets = keys - low
+        is_there = np.zeros(int(offsets.max()) + 1, np.bool_)
+        is_there[offsets] = True
+        return np.flatnonzero(is_there) + low, (is_there.cumsum(dtype=np.int32) - 1)[offsets]
+    order = stable_order(keys)
+    rising, places = keys[order], np.empty(len(keys), np.int32)
+    is_new = np.append(True, rising[1:] != rising[:-1])
+    places[order] = is_new.cumsum(dtype=np.int32) - 1
+    return rising[is_new], places

@@ -3,7 +3,7 @@
 import numpy as np
 
 from orebody.data.arrays import Bools, Ints, Longs
-from orebody.data.ordering import stable_order
+from orebody.data.ordering import distinct, stable_order
 from orebody.data.prefix_tree import UNLISTED, PrefixTree
 from orebody.data.rows import Rows
 from orebody.itemsets.sorting import sort_distinct
@@ -119,20 +119,21 @@ def tree_of_sets(sets: Rows) -> tuple[PrefixTree, Ints]:
 
     Its nodes go by size, then in rank order, so it does not depend on the order of the rows.
     """
-    nodes, sizes = np.zeros(sets.n_rows, np.int32), np.diff(sets.starts)
-    levels, n_nodes, growing = [np.zeros(1, np.int64)], 1, np.flatnonzero(sizes)
+    nodes, n_items = np.zeros(sets.n_rows, np.int32), int(sets.codes.max(initial=0)) + 1
+    growing = np.flatnonzero(np.diff(sets.starts))
+    ends, starts = sets.starts[growing + 1], sets.starts[growing]
+    levels, n_nodes = [np.zeros(1, np.int64)], 1
     while len(growing):
-        items = sets.codes[sets.starts[growing + 1] - len(levels)]
-        level, places = np.unique(
-            nodes[growing].astype(np.int64) << 32 | items, return_inverse=True
-        )
+        ends -= 1
+        level, places = distinct(nodes[growing] * np.int64(n_items) + sets.codes[ends])
         nodes[growing] = n_nodes + places
-        growing = growing[sizes[growing] > len(levels)]
         levels.append(level)
         n_nodes += len(level)
-    keys = np.concatenate(levels)
+        if not (longer := ends > starts).all():
+            growing, ends, starts = growing[longer], ends[longer], starts[longer]
+    parents, items = np.divmod(np.concatenate(levels), n_items)
     counts = np.full(n_nodes, UNLISTED, np.int32)
-    return PrefixTree((keys >> 32).astype(np.int32), keys.astype(np.int32), counts), nodes
+    return PrefixTree(parents.astype(np.int32), items.astype(np.int32), counts), nodes
 
 
 def with_prefixes(tree: PrefixTree, wanted: Bools) -> Bools:

@@ -16,7 +16,9 @@ from orebody.data.prefix_tree import PrefixTree
 from orebody.data.rows import Rows, stacked
 from orebody.itemsets.prefix_trees import tree_of_sets
 from orebody.itemsets.ranking import MOST_BASKETS
+from orebody.runtime.job import Job
 
+RECORDS_AT_ONCE = 1 << 16
 SET_COUNTS = {
     "itemsets": {"items": "count"},
     "rules": {"antecedent": "antecedent_count", "consequent": "consequent_count"},
@@ -39,23 +41,29 @@ def parquet_heading(path: Path) -> Any:
         return json.loads((pq.read_metadata(file).metadata or {}).get(METADATA_KEY, "{}"))
 
 
-def parquet_rows(path: Path) -> Any:
-    with path.open("rb") as file:
-        return pq.ParquetFile(file, page_checksum_verification=True).read()
+def parquet_rows(path: Path, noun: str, job: Job) -> Any:
+    def read() -> Any:
+        labels = [f"{name}.list.element" for name in SET_COUNTS[noun]]
+        with path.open("rb") as file:
+            opened = pq.ParquetFile(file, page_checksum_verification=True, read_dictionary=labels)
+            return opened.read(use_threads=False)
+
+    return job.run(read)
 
 
 def json_rows(records: list[dict[str, Any]]) -> Any:
-    return pa.Table.from_pylist(records)
+    starts = range(0, max(len(records), 1), RECORDS_AT_ONCE)
+    return pa.concat_tables(pa.Table.from_pylist(records[j : j + RECORDS_AT_ONCE]) for j in starts)
 
 
-def rebuild(noun: str, heading: dict[str, Any], table: Any) -> Saved:
+def rebuild(noun: str, heading: dict[str, Any], table: Any, job: Job) -> Saved:
     """Check a file's rows against its heading, and put their sets in a tree."""
     by_rank, n_baskets = heading["items"], heading["baskets"]
     require({type(label) for label in by_rank} in (set(), {str}, {int}), "the list of items")
     require(len(set(by_rank)) == len(by_rank), "the list of items")
     require(type(n_baskets) is int and 0 <= n_baskets <= MOST_BASKETS, "the number of baskets")
     require(heading["rows"] == len(table), "the number of rows")
-    sets = [_ranks(table, name, by_rank) for name in SET_COUNTS[noun]]
+    sets = [_ranks(table, name, by_rank, job) for name in SET_COUNTS[noun]]
     limits = int(noun == "itemsets"), n_baskets  # Rules may have been counted in other baskets.
     set_counts = np.concatenate(
         [_counts(table, name, *limits) for name in SET_COUNTS[noun].values()]
@@ -84,16 +92,22 @@ def _counts(table: Any, name: str, least: int, most: int) -> Ints:
     return counts.astype(np.int32)
 
 
-def _ranks(table: Any, name: str, by_rank: list[Any]) -> Rows:
+def _ranks(table: Any, name: str, by_rank: list[Any], job: Job) -> Rows:
     """A column of lists of labels, as rows of rising ranks."""
-    batches, known = [], pa.array(by_rank)
-    for lists in table[name].chunks if len(table) else ():
-        ranks, sizes = pc.index_in(lists.flatten(), known), lists.value_lengths()
+    known = pa.array(by_rank)
+
+    def ranked(lists: Any) -> Rows:
+        labels, sizes = lists.flatten(), lists.value_lengths()
+        if pa.types.is_dictionary(labels.type):
+            ranks = pc.index_in(labels.dictionary, known).take(labels.indices)
+        else:
+            ranks = pc.index_in(labels, known)
         require(not (ranks.null_count or sizes.null_count) and sizes.to_numpy().all(), "an itemset")
         keys = np.repeat(np.arange(len(lists)) << 32, sizes.to_numpy()) | ranks.to_numpy()
         keys.sort()
         require(np.diff(keys).all(), "an itemset")
-        batches.append(
-            Rows(np.append(0, np.cumsum(sizes.to_numpy(), dtype=np.int64)), keys.astype(np.int32))
-        )
-    return stacked(batches)
+        starts = np.append(0, np.cumsum(sizes.to_numpy(), dtype=np.int64))
+        return Rows(starts, keys.astype(np.int32))
+
+    batches = table.select([name]).to_batches(RECORDS_AT_ONCE) if len(table) else []
+    return stacked(job.map(ranked, [batch[name] for batch in batches], steps=50 * len(table)))

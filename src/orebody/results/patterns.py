@@ -28,9 +28,11 @@ from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
 
 Record = TypeVar("Record", bound=tuple[Any, ...])
+Outcome = TypeVar("Outcome")
 
 ROWS_SHOWN = 10
 ROWS_AT_ONCE = 4096
+MANY_ROWS = 100_000
 
 
 class Patterns(ABC, Generic[Record]):
@@ -70,8 +72,14 @@ class Patterns(ABC, Generic[Record]):
 
     @cached_property
     def _rows(self) -> Ints:
-        with Job(self._resources, "Sorting") as job:
-            return job.run(self._canonical_rows, steps=self._length)
+        return self._waited("Sorting", self._canonical_rows)
+
+    def _waited(self, description: str, work: Callable[[], Outcome]) -> Outcome:
+        """Work on every row, done off this thread if it is long, so that Ctrl-C is heard."""
+        if self._length < MANY_ROWS:
+            return work()
+        with Job(self._resources, description) as job:
+            return job.run(work)
 
     def _with_rows(self, rows: Ints) -> Self:
         other = copy(self)
@@ -97,17 +105,18 @@ class Patterns(ABC, Generic[Record]):
             known = (*self._MEASURES, "size")
             hint = did_you_mean(name, known) or f" There are {', '.join(known)}."
             raise InputError(f"{self._NOUN.capitalize()} have no measure {name!r}.{hint}")
-        return next(self._numbers(self._rows, [name]))
+        return self._waited("Measuring", self._numbers(self._rows, [name]).__next__)
 
     def sort(self, by: str | Iterable[str] = "count", *, descending: bool = True) -> Self:
         """The rows by one measure or several, from the highest. Ties keep their order."""
         result = self
         for name in reversed([by] if isinstance(by, str) else list(by)):
             values = result.measure(name)
-            result = result._with_rows(
-                result._rows[stable_order(-values if descending else values)]
-            )
+            result = result._ordered(-values if descending else values)
         return result
+
+    def _ordered(self, keys: NDArray[Any]) -> Self:
+        return self._with_rows(self._waited("Sorting", lambda: self._rows[stable_order(keys)]))
 
     def filter(
         self,
@@ -214,11 +223,15 @@ class Patterns(ABC, Generic[Record]):
     def to_pandas(self) -> Any:
         """A pandas frame, with a tuple of labels for each set."""
         pandas = import_extra("pandas", "pandas")
-        columns = self._columns(self._rows, self._family.codes)
-        for name, column in columns.items():
-            if isinstance(column, Rows):
-                sets = np.fromiter(self._as_list(column), object, len(self))
-                columns[name] = pandas.Series(sets, dtype=object, copy=False)
+        columns: dict[str, NDArray[Any]] = {}
+        for start in range(0, max(len(self), 1), MANY_ROWS):
+            rows = self._rows[start : start + MANY_ROWS]
+            for name, column in self._columns(rows, self._family.codes).items():
+                if isinstance(column, Rows):
+                    column = np.fromiter(self._as_list(column), object, len(rows))
+                if not start:
+                    columns[name] = np.empty(len(self), column.dtype)
+                columns[name][start : start + MANY_ROWS] = column
         return pandas.DataFrame(columns, copy=False)
 
     def _table(self, plain: bool) -> Any:

@@ -75,7 +75,7 @@ class Rules(Patterns[Rule]):
             return super().sort(by, descending=descending)
         rules = self
         for name in reversed([by] if isinstance(by, str) else list(by)):
-            rules = rules._with_rows(rules._rows[stable_order(rules._keys(name))])
+            rules = rules._ordered(rules._keys(name))
         return rules
 
     def filter(  # type: ignore[override]
@@ -114,7 +114,7 @@ class Rules(Patterns[Rule]):
         from orebody.rules.redundancy import redundant
 
         arrays, confidences = self._shown_arrays(), self.measure("confidence")
-        antecedents = spell(self._family.tree, arrays.antecedents)
+        antecedents = self._waited("Listing", lambda: spell(self._family.tree, arrays.antecedents))
         with Job(self._resources, "Comparing rules") as job:
             return self[~redundant(antecedents, arrays.consequents, confidences, job)]
 
@@ -146,7 +146,7 @@ class Rules(Patterns[Rule]):
 
         most = ANY_SIZE if n is None else whole_number("n", n)
         if by not in self._recommenders:
-            self._recommenders[by] = Recommender(self, by)
+            self._recommenders[by] = self._waited("Indexing rules", lambda: Recommender(self, by))
         return self._recommenders[by].answer(basket, most, self._resources)
 
     def evaluate(self, baskets: Any) -> "Rules":

@@ -58,13 +58,14 @@ def recount(
     ranks, n_ranks = ranks_of(baskets.items, ranks_by_text(family)), len(family.codes)
     codes = np.arange(len(ranks), len(ranks) + n_ranks, dtype=np.int32)  # Those of no basket.
     codes[ranks[ranks >= 0]] = np.flatnonzero(ranks >= 0)
-    sides, places = np.unique([rules.antecedents, rules.consequents], return_inverse=True)
+    steps, both = 10 * len(rules.counts), [rules.antecedents, rules.consequents]
+    sides, places = job.run(lambda: np.unique(both, return_inverse=True), steps=steps)
 
     def grow() -> tuple[PrefixTree, Ints]:
         left, right = spell(family.tree, rules.antecedents), spell(family.tree, rules.consequents)
         return tree_of_sets(stacked([spell(family.tree, sides), _unions(left, right)]))
 
-    tree, nodes = job.run(grow, steps=10 * len(rules.counts))
+    tree, nodes = job.run(grow, steps=steps)
     census = census_of(baskets.rows, len(ranks) + n_ranks, job)
     job.begin("Counting rules", tree.n_nodes)
     tree.counts[:] = count_tree(census, ranking_of(codes, census.counts), tree, job)
