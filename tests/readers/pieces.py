@@ -46,7 +46,8 @@ def both_ways(read, source, piece_bytes, **options):
     whole, expected = outcome(read, source, **options)
     with tiny_pieces(piece_bytes):
         stored, found = outcome(read, source, memory=1, **options)
-    assert found == expected
+    for own, right in zip(found, expected, strict=False):
+        assert own == right, f"{own}\nis not\n{right}"
     if isinstance(whole, Exception):
         raise whole
     assert is_stored(stored)

@@ -113,9 +113,9 @@ def column_from_arrow(array: Any, name: str) -> Column:
     if types.is_floating(of):
         return column_from_numpy(_floats(array, f"float{max(of.bit_width, 32)}"), name)
     if types.is_duration(of):
-        return column_from_numpy(_numpy(array, f"m8[{of.unit}]", "NaT"), name)
+        return column_from_numpy(numpy_of(array, f"m8[{of.unit}]", "NaT"), name)
     if types.is_timestamp(of):
-        moments = column_from_numpy(_numpy(array, f"M8[{of.unit}]", "NaT"), name)
+        moments = column_from_numpy(numpy_of(array, f"M8[{of.unit}]", "NaT"), name)
         return moments._replace(zoned=of.tz is not None)
     raise InputError(
         f'The column "{name}" holds {of}, which is no number, date or text. '
@@ -220,7 +220,7 @@ def _joined(chunked: Any) -> Any:
     return (chunked.dictionary_encode() if _is_text(chunked.type) else chunked).combine_chunks()
 
 
-def _numpy(array: Any, dtype: Any, missing: Any) -> NDArray[Any]:
+def numpy_of(array: Any, dtype: Any, missing: Any) -> NDArray[Any]:
     """The values of an array of fixed width, with `missing` for nulls.
 
     It reads the buffers, because Arrow's own conversions import pandas where that is installed.
@@ -237,13 +237,13 @@ def _numpy(array: Any, dtype: Any, missing: Any) -> NDArray[Any]:
 
 
 def _floats(array: Any, dtype: str = "float64") -> NDArray[Any]:
-    return _numpy(array.cast(dtype, safe=False), dtype, np.nan)
+    return numpy_of(array.cast(dtype, safe=False), dtype, np.nan)
 
 
 def _integers_from_arrow(array: Any, name: str) -> Column:
-    column = column_from_numpy(_numpy(array, str(array.type), 0), name)
+    column = column_from_numpy(numpy_of(array, str(array.type), 0), name)
     if array.null_count:  # So the values are a copy.
-        column.values[_numpy(array.is_null().cast("uint8"), bool, False)] = NO_INTEGER
+        column.values[numpy_of(array.is_null().cast("uint8"), bool, False)] = NO_INTEGER
     return column
 
 
@@ -256,9 +256,9 @@ def _category_from_arrow(array: Any) -> Column:
     if _is_text(words.type):
         words = words.cast(pa.large_string())
         distinct = words.drop_null().unique().sort()
-        recode = _numpy(compute.index_in(words, value_set=distinct), np.int32, NO_CODE)
+        recode = numpy_of(compute.index_in(words, value_set=distinct), np.int32, NO_CODE)
         labels: Any = np.array(distinct.to_pylist(), object)
     else:
         _, recode, labels, *_ = as_category(column_from_arrow(words, "categories"), len(words))
-    indices = _numpy(array.indices.cast(pa.int32()), np.int32, NO_CODE)
+    indices = numpy_of(array.indices.cast(pa.int32()), np.int32, NO_CODE)
     return Column("category", np.append(recode, np.int32(NO_CODE)).take(indices), labels)

@@ -11,7 +11,9 @@ from orebody.data.reading import quoted
 from orebody.data.table import Column
 from orebody.readers import cells
 from orebody.readers.cells import Cells
+from orebody.readers.columns import numpy_of
 from orebody.readers.text.spans import Encoded, Packed, encode, join, merge, packed_of, translated
+from orebody.runtime.unsafe import PADDING
 
 
 class Words(NamedTuple):
@@ -74,7 +76,7 @@ def without_rows(field: Field) -> Field:
         return Words.of([]) if isinstance(field, Words) else empty
     import pyarrow as pa
 
-    return pa.chunked_array([], field.type)
+    return pa.nulls(0, field.type)
 
 
 def concatenate(name: str, fields: Sequence[Field]) -> Field:
@@ -121,15 +123,36 @@ def as_labels(field: Field, name: str, n_rows: int) -> tuple[Ints, list[Any]]:
         field = pa.array(field.dense(n_rows).values)
     if isinstance(field, Cells) or pa.types.is_nested(field.type):
         raise InputError(f"The column {quoted(name)} holds lists or records, not single values.")
-    if not pa.types.is_dictionary(field.type):
-        field = field.dictionary_encode()
-    if isinstance(field, pa.ChunkedArray):
-        field = field.combine_chunks()
-    labels = [*_as_labels(python_values(field.dictionary)), None]
-    codes = field.indices.cast(pa.int32())
-    if codes.null_count:
-        codes = codes.fill_null(len(labels) - 1)
-    return np.array(codes.to_numpy(), np.int32), labels
+    codes, dictionary = _dictionary_of(field)
+    return codes, [*_as_labels(python_values(dictionary)), None]
+
+
+def _dictionary_of(array: Any) -> tuple[Ints, Any]:
+    """Each row's position in a dictionary, or the one past its end, and that dictionary."""
+    import pyarrow as pa
+
+    if not pa.types.is_dictionary(array.type):
+        array = array.dictionary_encode()
+    if isinstance(array, pa.ChunkedArray):
+        array = array.combine_chunks()
+    codes = numpy_of(array.indices.cast(pa.int32()), np.int32, len(array.dictionary))
+    return np.array(codes), array.dictionary
+
+
+def encoded_text(field: Field) -> Encoded | None:
+    """Text or whole numbers as distinct texts, some of which may be unused. None for others."""
+    if isinstance(field, Words):
+        return field.encoded()
+    if isinstance(field, Cells | Column) or not (is_text(field) or "int" in str(field.type)[:4]):
+        return None
+    codes, dictionary = _dictionary_of(field)
+    if dictionary.null_count or not len(dictionary):
+        return None
+    texts = dictionary.cast("string")
+    offsets = np.frombuffer(texts.buffers()[1], np.int32)[texts.offset :][: len(texts) + 1]
+    buffer = np.frombuffer(b"".join([texts.buffers()[2], bytes(PADDING)]), np.uint8).copy()
+    own_codes, distinct = encode(Packed(buffer, np.append(offsets, offsets[-1])).spans)
+    return Encoded(translated(codes, own_codes), distinct)
 
 
 def python_values(array: Any) -> list[Any]:

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from orebody.readers.formats.parquet import Parquet
     from orebody.readers.formats.streams import ArrowStream
 
-PYTHON_BYTES = 16
-"""About what reading takes for each byte of text that is taken apart in Python."""
+JSON_BYTES, _SPLIT_BYTES = 40, 16
+"""About what reading takes for each byte of JSON, and of text whose cells are split."""
 
 _RESULT_SHARE = 4
 """A result may take the budget divided by this, which leaves room for mining it."""
@@ -105,21 +105,23 @@ class Source:
         """About the budget under which a file is read whole."""
         file, options = opened.file, self.options
         size = len(file.content)
-        if isinstance(opened, Unparsed) or options.layout == "text" or options.item_sep:
-            return PYTHON_BYTES * size
+        if isinstance(opened, Unparsed):
+            return size * (JSON_BYTES if opened.format == "JSON" else _SPLIT_BYTES)
+        is_split = options.layout == "text" or options.item_sep
+        factor = 3 if is_split or options.layout == "table" or options.bins else 1
         if not isinstance(opened, TextSheet):
             is_named = options.columns or options.item
             named = match_columns(options.named_columns, opened.names).values()
             row_bytes = opened.row_bytes(list(named) if is_named else opened.names)
-            return size + _RESULT_SHARE * (row_bytes + 8) * int(opened.metadata.num_rows)
+            return size + factor * _RESULT_SHARE * (row_bytes + 8) * int(opened.metadata.num_rows)
         begin = max(size // 2 - _SAMPLE_BYTES, 0)
         sample = file.read(begin, begin + _SAMPLE_BYTES).tobytes()
         n_rows = max(sample.count(b"\n"), sample.count(b"\r"))
         n_cells = n_rows + sample.count(opened.separator.encode())
-        is_typed = not self.for_baskets or options.layout in ("table", "onehot") or options.bins
-        result = (8 if is_typed else 4) * n_cells + 8 * n_rows
+        result = (4 if self.for_baskets else 8) * n_cells + 8 * n_rows
         reading = 2 * len(sample) + 2 * result + 32 * n_rows
-        return max(reading, _RESULT_SHARE * result) * size / max(len(sample), 1)
+        share = factor * max(reading, _RESULT_SHARE * result) / max(len(sample), 1)
+        return size * max(share, _SPLIT_BYTES if is_split else 0)
 
     def _in_memory(self) -> Sheet:
         from orebody.readers.formats.memory import open_memory

@@ -9,7 +9,6 @@ from orebody.data.arrays import Bools, Ints, Longs
 from orebody.readers import fields
 from orebody.readers.assemble import clean_label
 from orebody.readers.cells import compacted, integer_cells
-from orebody.readers.fields import Words
 from orebody.readers.frame import Frame
 from orebody.readers.text.spans import Packed, packed_of, translated
 
@@ -26,7 +25,7 @@ class Groups(NamedTuple):
 def _key_codes(frame: Frame, name: str) -> tuple[Ints, Bools, Packed | list[str]]:
     """A code for each row's id in one column, which of the codes stand for no id, and the ids."""
     field, marks = frame.columns[name], frame.conventions.marks.anywhere
-    if isinstance(field, Words) and (encoded := field.encoded()).texts.is_plain():
+    if (encoded := fields.encoded_text(field)) and encoded.texts.is_plain():
         # Ids may be many, and these need no cleaning, so none becomes a Python string.
         absent = np.zeros(len(encoded.texts.offsets) - 1, bool)
         absent[encoded.texts.among(marks)] = True

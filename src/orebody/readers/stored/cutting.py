@@ -16,9 +16,9 @@ from orebody.readers.files import File
 from orebody.readers.formats.checks import Misfits, misfits_among
 from orebody.readers.formats.delimited import TextSheet
 from orebody.readers.frame import Sheet
-from orebody.readers.opening import PYTHON_BYTES, Source, Unparsed
+from orebody.readers.opening import JSON_BYTES, Source, Unparsed
 from orebody.readers.room import Room
-from orebody.readers.stored.pieces import Ask
+from orebody.readers.stored.pieces import Ask, in_order, outcome_of
 from orebody.readers.text.scan import Reach, Span, line_end, mend, span_from, tokenize
 from orebody.readers.text.tokenizer import QUOTE, WHOLE
 from orebody.runtime.job import Job
@@ -29,6 +29,7 @@ Opener = Callable[[Resources], Sheet]
 Task = Callable[[], Any]
 
 _TOP_ROWS = 200
+_SMALLER_IN_PYTHON = 4
 
 
 class Cutting(NamedTuple):
@@ -61,11 +62,11 @@ class Cutter(NamedTuple):
 
 
 def run(job: Job, description: str, tasks: Sequence[Task]) -> list[Any]:
-    return spread(job, description, _call, tasks) if tasks else []
+    return in_order(spread(job, description, _call, tasks)) if tasks else []
 
 
 def _call(task: Task, job: Job) -> Any:
-    return task()
+    return outcome_of(task)
 
 
 def done(openers: Sequence[Opener]) -> Callable[[Ask], Cutting]:
@@ -198,7 +199,7 @@ def _cut_text(sheet: TextSheet, file: File, piece_bytes: int, job: Job, ask: Ask
 
 
 def _plain_spans(lines: _Lines, source: Source, job: Job) -> list[Span]:
-    tasks = lines.tasks(source.room.piece_bytes)
+    tasks = lines.tasks(source.room.piece_bytes // _SMALLER_IN_PYTHON + 1)
     return lines.spans(run(job, f"Reading {lines.file.name}", tasks), job)
 
 
@@ -210,13 +211,15 @@ def _json_cutter(file: File, source: Source, job: Job) -> Cutter:
     make = partial(json_lines.open_json, options=options, as_baskets=source.for_baskets)
     if json_lines.is_one_array(file):
         what = f"{file.name} is one JSON array, which"
-        source.room.require(PYTHON_BYTES * len(file.content), what, "Save it as JSON Lines")
+        source.room.require(JSON_BYTES * len(file.content), what, "Save it as JSON Lines")
         return Cutter(make(file, resources=quiet), done([partial(_open, make, file, None)]))
     first = json_lines.first_row(file, quiet)
     spans = _plain_spans(_Lines(file, span_from(file, 1)), source, job)
     look = partial(json_lines.shape_of, options=options, as_baskets=source.for_baskets, first=first)
     tasks = [partial(_open, look, file, span) for span in spans]
-    shapes, sizes = zip(*spread(job, f"Reading {file.name}", _with_resources, tasks), strict=True)
+    shapes, sizes = zip(
+        *in_order(spread(job, f"Reading {file.name}", _with_resources, tasks)), strict=True
+    )
     names = list(dict.fromkeys(chain.from_iterable(shape.names for shape in shapes)))
     lists = set().union(*(shape.lists for shape in shapes))
     make = partial(make, shape=json_lines.Shape(first, names, lists))
@@ -226,4 +229,4 @@ def _json_cutter(file: File, source: Source, job: Job) -> Cutter:
 
 
 def _with_resources(task: Callable[[Resources], Any], job: Job) -> Any:
-    return task(job.resources)
+    return outcome_of(partial(task, job.resources))

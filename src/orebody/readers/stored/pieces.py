@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,8 +22,6 @@ from orebody.readers.values.conventions import Conventions
 from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
 from orebody.runtime.spread import spread
-
-Outcome = TypeVar("Outcome")
 
 _FIRST_REASONS = (TOTALS, sources.UNMET)
 """These rows are left out before the others of their stage."""
@@ -91,27 +89,41 @@ class _Tally(NamedTuple):
     n_rows: int
 
 
-def _work_on(task: tuple[int, Piece, Steps, Callable[[Part], Any]], job: Job) -> Any:
-    """An error is returned, so that the one that is raised does not depend on the tasks' order."""
-    index, piece, steps, work = task
+def outcome_of(work: Callable[[], Any]) -> Any:
+    """A task returns its error, so that the one that is raised does not depend on their pace."""
     try:
-        frame = piece.frame(job.resources)
-        own, places = frame.reading, frame.reading.places
-        if steps.source:
-            places = places._replace(files=(own.source,), firsts=(0,))
-        reading = replace(own, source=steps.source or own.source, left_out=(), places=places)
-        casts = {name: frame.columns[name].cast(of) for name, of in steps.types.items()}
-        frame = Frame({**frame.columns, **casts}, frame.n_rows, reading, steps.conventions)
-        if steps.where:
-            condition, known, witnesses = steps.where
-            frame = sources.meeting(replace(frame, witnesses=witnesses), condition, known)
-            frame = replace(frame, witnesses={})
-        frame, groups = basket_of_rows(frame, steps.keys) if steps.keys else (frame, None)
-        own = replace(own, places=Places(places.unit))
-        tally = _Tally(own, frame.reading.left_out, frame.n_rows)
-        return index, tally, work(Part(frame, groups, job.resources))
+        return work()
     except InputError as error:
         return error.with_traceback(None)
+
+
+def in_order(outcomes: list[Any]) -> list[Any]:
+    """Some tasks' outcomes, unless one is an error."""
+    if error := next((one for one in outcomes if isinstance(one, InputError)), None):
+        raise error
+    return outcomes
+
+
+def _work_on(task: tuple[int, Piece, Steps, Callable[[Part], Any]], job: Job) -> Any:
+    return outcome_of(partial(_work, *task, job))
+
+
+def _work(index: int, piece: Piece, steps: Steps, work: Callable[[Part], Any], job: Job) -> Any:
+    frame = piece.frame(job.resources)
+    own, places = frame.reading, frame.reading.places
+    if steps.source:
+        places = places._replace(files=(own.source,), firsts=(0,))
+    reading = replace(own, source=steps.source or own.source, left_out=(), places=places)
+    casts = {name: frame.columns[name].cast(of) for name, of in steps.types.items()}
+    frame = Frame({**frame.columns, **casts}, frame.n_rows, reading, steps.conventions)
+    if steps.where:
+        condition, known, witnesses = steps.where
+        frame = sources.meeting(replace(frame, witnesses=witnesses), condition, known)
+        frame = replace(frame, witnesses={})
+    frame, groups = basket_of_rows(frame, steps.keys) if steps.keys else (frame, None)
+    own = replace(own, places=Places(places.unit))
+    tally = _Tally(own, frame.reading.left_out, frame.n_rows)
+    return index, tally, work(Part(frame, groups, job.resources))
 
 
 @dataclass
@@ -144,10 +156,7 @@ class Pieces:
 
         self._reading = None
         tasks = [(index, self.pieces[index], self.steps, own) for index, own in works.items()]
-        outcomes = spread(self.job, description, _work_on, tasks, receive)
-        if error := next((one for one in outcomes if isinstance(one, InputError)), None):
-            raise error
-        return outcomes
+        return in_order(spread(self.job, description, _work_on, tasks, receive))
 
     def of_file(self, file: int, ask: Ask, keys: Sequence[str] = ()) -> "Pieces":
         """One file's pieces, with other columns and all their rows."""
