@@ -80,6 +80,7 @@ class Parquet:
                 for batch in reader.iter_batches(n_rows, [group], names, use_threads=False):
                     table = pa.Table.from_batches([batch])
                     yield [self._column(table, position) for position in positions]
+                    pa.default_memory_pool().release_unused()
 
     def row_bytes(self, names: Sequence[str]) -> float:
         """About how much memory a row of some columns takes. A list counts by its members."""
