@@ -146,3 +146,14 @@ def test_ranges_and_periods_of_pandas_are_labels(values, labels):
 def test_the_row_labels_that_arrow_keeps_of_a_pandas_frame_are_no_column():
     frame = pd.DataFrame({"age": [23, 17, 40]}, index=[5, 0, 9])
     assert read_table(pa.Table.from_pandas(frame)).columns == ("age",)
+
+
+def test_a_padded_footnote_does_not_turn_numbers_into_labels(table_of):
+    rows = "".join(f"{2000 + n},{n},x\n" for n in range(8))
+    table = table_of(f"year,sales,shop\n{rows}2008,,\n,,\nSource: our tills,,\n* in pounds,,\n")
+    assert (len(table), table.kinds) == (9, ("integer", "integer", "category"))
+    assert "Left out 2 rows with only a remark (lines 12, 13)." in table.reading.describe()
+
+
+def test_a_lone_label_in_a_column_of_labels_is_no_remark(table_of):
+    assert len(table_of("name,age\nAnn Lee,3\nBo Li,4\nCy Po,5\nDi Wu,\n")) == 4

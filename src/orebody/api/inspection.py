@@ -21,6 +21,7 @@ from orebody.readers.baskets import read_baskets
 from orebody.readers.columns import as_category
 from orebody.readers.files import rereadable
 from orebody.readers.layouts.doubt import LayoutError
+from orebody.readers.room import Room
 from orebody.readers.table import read_table
 from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
@@ -75,15 +76,16 @@ def read_either(
     source: Any, basket_options: dict[str, Any], options: dict[str, Any], resources: Resources
 ) -> Baskets | tuple[Table | StoredTable, LayoutError]:
     """A source's baskets or, if their layout is in doubt, its table and the ways to settle it."""
-    source = rereadable(source, resources)
-    options = options | resources.keywords()
-    try:
-        return read_baskets(source, **basket_options, **options)
-    except LayoutError as doubt:
+    with Room(resources) as room:
+        source = rereadable(source, room)
+        options = options | resources.keywords()
         try:
-            return read_table(source, **options), doubt
-        except InputError as error:
-            raise InputError(f"{doubt}\nNor can it be read as a table yet. {error}") from None
+            return read_baskets(source, **basket_options, **options)
+        except LayoutError as doubt:
+            try:
+                return read_table(source, **options), doubt
+            except InputError as error:
+                raise InputError(f"{doubt}\nNor can it be read as a table yet. {error}") from None
 
 
 def survey(baskets: Baskets, resources: Resources, n_commonest: int = 10) -> BasketSurvey:

@@ -195,10 +195,14 @@ def load(source: FileSource, resources: Resources, room: Room | None = None) -> 
     return file
 
 
-def rereadable(source: Any, resources: Resources) -> Any:
-    """A source that can be read twice: standard input and pipes are taken into memory."""
+def rereadable(source: Any, room: Room) -> Any:
+    """A source that can be read twice: standard input and pipes are taken into a room."""
     files = files_of(source) or []
-    return load(files[0], resources) if len(files) == 1 and not size_on_disk(files[0]) else source
+    return (
+        load(files[0], room.resources, room)
+        if len(files) == 1 and not size_on_disk(files[0])
+        else source
+    )
 
 
 def size_on_disk(source: FileSource) -> int:

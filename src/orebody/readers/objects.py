@@ -10,13 +10,22 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
 
 from orebody.data.arrays import Bytes, Ints, Longs
 from orebody.data.errors import InputError
 from orebody.data.reading import quoted
 from orebody.readers.cells import Cells, integer_cells, starts_of
 from orebody.readers.text.spans import Encoded, Packed, encode, merge, translated
+from orebody.runtime.cpython import (
+    as_integer,
+    as_utf8,
+    clear_error,
+    error,
+    list_item,
+    list_size,
+    release_gil,
+    take_gil,
+)
 from orebody.runtime.job import Job
 from orebody.runtime.kernel import kernel
 from orebody.runtime.resources import Resources
@@ -26,21 +35,6 @@ _BATCH_ROWS = 1 << 15
 _BATCH_ITEMS = 1 << 17
 _CACHE_SLOTS = 1 << 14
 _NO_ROOM, _OTHER_TYPE = -1, -2
-
-
-def _c_function(name: str, result: Any, *arguments: Any) -> Any:
-    return types.ExternalFunction(name, result(*arguments))
-
-
-_OBJECT = types.intp
-_take_gil = _c_function("PyGILState_Ensure", types.intc)
-_release_gil = _c_function("PyGILState_Release", types.void, types.intc)
-_error = _c_function("PyErr_Occurred", _OBJECT)
-_clear_error = _c_function("PyErr_Clear", types.void)
-_list_size = _c_function("PyList_Size", types.intp, _OBJECT)
-_list_item = _c_function("PyList_GetItem", _OBJECT, _OBJECT, types.intp)
-_as_integer = _c_function("PyLong_AsLongLong", types.int64, _OBJECT)
-_as_utf8 = _c_function("PyUnicode_AsUTF8AndSize", types.intp, _OBJECT, types.CPointer(types.int64))
 
 
 class _Strings(NamedTuple):
@@ -56,33 +50,33 @@ class _Strings(NamedTuple):
 @kernel
 def _measure(rows: int, starts: Longs) -> bool:
     """Add up the lengths of a list of lists. False if a row is not a list."""
-    state, size = _take_gil(), 0
+    state, size = take_gil(), 0
     for row in range(len(starts) - 1):
-        size = _list_size(_list_item(rows, row))
+        size = list_size(list_item(rows, row))
         if size < 0:
-            _clear_error()
+            clear_error()
             break
         starts[row + 1] = starts[row] + size
-    _release_gil(state)
+    release_gil(state)
     return size >= 0
 
 
 @kernel
 def _copy_integers(rows: int, starts: Longs, values: Longs, true: int, false: int) -> bool:
     """Copy the items out. False at one that is not a whole number of 64 bits."""
-    state, out, fits = _take_gil(), first(values), True
+    state, out, fits = take_gil(), first(values), True
     for row in range(len(starts) - 1):
-        items, start = _list_item(rows, row), starts[row]
+        items, start = list_item(rows, row), starts[row]
         for position in range(starts[row + 1] - start):
-            item = _list_item(items, position)
-            out[start + position] = value = _as_integer(item)
-            if (value == -1 and _error()) or (item == true) | (item == false):
+            item = list_item(items, position)
+            out[start + position] = value = as_integer(item)
+            if (value == -1 and error()) or (item == true) | (item == false):
                 fits = False
                 break
         if not fits:
-            _clear_error()
+            clear_error()
             break
-    _release_gil(state)
+    release_gil(state)
     return fits
 
 
@@ -92,17 +86,17 @@ def _copy_strings(rows: int, starts: Longs, strings: _Strings, copies: Ints) -> 
     buffer, offsets, out = first(strings.buffer), first(strings.offsets), first(copies)
     addresses, cached = first(strings.cached_addresses), first(strings.cached_copies)
     length, room = first(strings.length), len(strings.buffer) - PADDING
-    state, n_copies, size = _take_gil(), 0, 0
+    state, n_copies, size = take_gil(), 0, 0
     for row in range(len(starts) - 1):
-        items, start = _list_item(rows, row), starts[row]
+        items, start = list_item(rows, row), starts[row]
         for position in range(starts[row + 1] - start):
-            item = _list_item(items, position)
+            item = list_item(items, position)
             slot = (item >> 4 ^ item >> 18) & (_CACHE_SLOTS - 1)
             if addresses[slot] != item or item == 0:
-                address = _as_utf8(item, length) if item else 0
+                address = as_utf8(item, length) if item else 0
                 if address == 0 or size + length[0] > room:
-                    _clear_error()
-                    _release_gil(state)
+                    clear_error()
+                    release_gil(state)
                     return _NO_ROOM if address else _OTHER_TYPE
                 text, begin = pointer(address, np.uint8), 0
                 while True:  # A loop that LLVM would vectorise is slower on texts this short.
@@ -115,7 +109,7 @@ def _copy_strings(rows: int, starts: Longs, strings: _Strings, copies: Ints) -> 
                 n_copies += 1
                 offsets[n_copies] = size
             out[start + position] = cached[slot]
-    _release_gil(state)
+    release_gil(state)
     return n_copies
 
 

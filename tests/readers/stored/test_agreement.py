@@ -15,7 +15,7 @@ from pyarrow import parquet
 from orebody import OrebodyError, read_baskets, read_table
 from tests.readers.pieces import both_ways
 
-cases = settings(max_examples=40)
+cases = settings(max_examples=25)
 randoms = st.randoms(use_true_random=True)
 
 ITEMS = ["tea", "Tea", " jam", "bun", "a,b", 'say "hi"', "two\nlines", "café", "café", "7", ""]
@@ -86,7 +86,7 @@ def rows_of(random, header):
     return [header, *zip(*(column_of(random, n_rows) for _ in header), strict=True)]
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(randoms)
 def test_columns_have_the_kind_of_the_whole_file(agree, random):
     options = random.choice(

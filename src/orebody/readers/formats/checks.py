@@ -1,20 +1,29 @@
-"""Rows of delimited text that are no data: of the wrong width, of totals, or the header again."""
+"""Rows of text that are no data: of the wrong width, totals, remarks, or the header again."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from orebody.data.arrays import Ints
+from orebody.data.arrays import Bools, Ints
 from orebody.data.errors import InputError
 from orebody.data.table import Column
 from orebody.data.text import counted
+from orebody.readers.fields import Words
 from orebody.readers.frame import Frame
 from orebody.readers.heading import Heading, is_number
 from orebody.readers.names import is_total_name
+from orebody.readers.values.dates import read_moment
+from orebody.readers.values.marks import MissingMarks
 
-ABOVE, TOTALS = "above the data", "of totals"
-"""Reasons for leaving rows out."""
+REASONS = ("above the data", "of totals", "with only a remark", "with the header again")
+"""Why rows are left out, in the order in which that is done."""
+
+ABOVE, TOTALS, REMARK, REPEATED = REASONS
+
+_PHRASE = re.compile(r"[^\W\d_]{2}.*\s\S|\w:")
+_SURE_ROWS = 3
 
 
 class Misfits(NamedTuple):
@@ -78,6 +87,26 @@ def adds_up(parts: Sequence[Sum]) -> bool:
     return bool(np.isclose(others, end.last, rtol=1e-4))
 
 
+def may_have_remarks(heading: Heading) -> bool:
+    """Whether a phrase that stands alone in the first column can be none of its values."""
+    is_missing = MissingMarks().is_missing_value
+    firsts = [row[0] for row in heading.body if any(row[1:]) and not is_missing(row[0])]
+    return len(firsts) >= _SURE_ROWS and all(map(is_number, firsts))
+
+
+def remarks_among(words: Words, is_alone: Bools) -> Bools:
+    """Which rows have only a phrase, as a footnote or the name of a section does."""
+    codes, texts = words.take(is_alone).encoded()
+    phrases = list(map(_is_phrase, texts.decode()))
+    remarks = is_alone.copy()
+    remarks[is_alone] = np.array(phrases, bool)[codes]
+    return remarks
+
+
+def _is_phrase(text: str) -> bool:
+    return bool(_PHRASE.search(text)) and not (is_number(text) or read_moment(text).under)
+
+
 def without_repeated_headers(frame: Frame, heading: Heading) -> Frame:
     """Files that were joined end to end have their header in the middle too."""
     if not heading.top or len(frame.columns) < 2:
@@ -92,4 +121,4 @@ def without_repeated_headers(frame: Frame, heading: Heading) -> Frame:
         repeated &= words.spread(same)
     if all(map(is_number, filter(None, heading.top))):
         return frame
-    return frame.without(repeated, "with the header again")
+    return frame.without(repeated, REPEATED)

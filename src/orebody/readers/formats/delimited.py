@@ -18,9 +18,12 @@ from orebody.readers.fields import Words
 from orebody.readers.files import File
 from orebody.readers.formats.checks import (
     ABOVE,
+    REMARK,
     TOTALS,
     adds_up,
+    may_have_remarks,
     misfits_among,
+    remarks_among,
     sum_of,
     summed_columns,
     without_repeated_headers,
@@ -125,8 +128,19 @@ class TextSheet:
 
     def frame(self, heading: Heading, wanted: Sequence[str], as_labels: bool) -> Frame:
         frame, found = self._read(heading, wanted, as_labels)
-        if self.span:
-            return without_repeated_headers(frame, heading)
+        if self.span is None:
+            frame = self._checked(frame, heading, found)
+        if (
+            heading.names[0] in frame.columns
+            and found.has_lone_cells()
+            and may_have_remarks(heading)
+        ):
+            is_alone = found.filled[: frame.n_rows] == 1
+            frame = frame.without(remarks_among(frame.columns[heading.names[0]], is_alone), REMARK)
+        return without_repeated_headers(frame, heading)
+
+    def _checked(self, frame: Frame, heading: Heading, found: Scan[_Harvest]) -> Frame:
+        """The frame without a last row of totals, if all the others are of the right width."""
         last_rows = [harvest.last_row for harvest in found.harvests if harvest.last_row]
         totals = bool(last_rows) and self._is_totals(heading, last_rows[-1].decode())
         if not found.fits(len(heading.names)):
@@ -138,7 +152,7 @@ class TextSheet:
                 )
         if totals:
             frame = frame.without(np.arange(frame.n_rows) == frame.n_rows - 1, TOTALS)
-        return without_repeated_headers(frame, heading)
+        return frame
 
     def lines(self, heading: Heading, wanted: Sequence[str], items: Sequence[str]) -> Frame:
         chosen = set(items)

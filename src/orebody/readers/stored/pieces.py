@@ -13,18 +13,17 @@ from orebody.data.errors import InputError
 from orebody.data.reading import LeftOut, Places, Reading
 from orebody.readers import sources
 from orebody.readers.fields import Words
-from orebody.readers.formats.checks import TOTALS
+from orebody.readers.formats.checks import REASONS
 from orebody.readers.frame import LINE, Frame, Sheet, joined_reading
 from orebody.readers.heading import Heading
-from orebody.readers.layouts.keys import Groups, basket_of_rows
+from orebody.readers.layouts.keys import NO_ID, Groups, basket_of_rows
 from orebody.readers.room import Room
 from orebody.readers.values.conventions import Conventions
 from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
 from orebody.runtime.spread import spread
 
-_FIRST_REASONS = (TOTALS, sources.UNMET)
-"""These rows are left out before the others of their stage."""
+_REASONS = (*REASONS, sources.UNMET, NO_ID)
 
 
 class Ask(NamedTuple):
@@ -227,7 +226,7 @@ def _merged(
     by_reason = defaultdict(list)
     for piece, rows in records:
         by_reason[rows.reason].append((piece, rows))
-    for reason in sorted(by_reason, key=lambda reason: reason not in _FIRST_REASONS):
+    for reason in sorted(by_reason, key=_REASONS.index):
         pieces = [piece for piece, rows in by_reason[reason] for _ in rows.lines]
         numbers = [number for _, rows in by_reason[reason] for number in rows.lines]
         n_rows = sum(rows.n_rows for _, rows in by_reason[reason])

@@ -54,7 +54,7 @@ def testimony_of(text: TextColumn, kind: Kind | None) -> Testimony:
 
 def _classes(text: TextColumn, kind: Kind | None) -> Iterator[tuple[Hashable, Longs]]:
     """Each class, and the positions of its texts."""
-    plain, _ = text.plain
+    plain, _ = text.plain()
     seen = int(np.bitwise_or.reduce(plain.forms))
     for form in (1 << bit for bit in range(seen.bit_length()) if seen >> bit & 1):
         positions = np.flatnonzero(plain.forms == form)
@@ -74,7 +74,7 @@ def _grouped(positions: Longs, keys: Any, name: Hashable) -> Iterator[tuple[Hash
 def _other_classes(
     text: TextColumn, kind: Kind | None, positions: Longs
 ) -> Iterator[tuple[Hashable, Longs]]:
-    if read_moment(text.words.text(int(positions[0]))).under and text.iso:
+    if read_moment(text.words.text(int(positions[0]))).under and text.iso():
         yield from _grouped(positions, np.diff(text.words.texts.offsets)[positions], "ISO")
         return
     others, is_missing = text.words.texts_at(positions), text.conventions.marks.is_missing_value

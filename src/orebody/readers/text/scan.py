@@ -124,6 +124,10 @@ class Scan(Generic[Harvest]):
         """Each row's number of cells up to the last that is not blank."""
         return np.concatenate([part.filled for part in self.parts])
 
+    def has_lone_cells(self) -> bool:
+        """Whether any row has only its first cell filled."""
+        return any(part.filled.min(initial=2) == 1 for part in self.parts)
+
     def fits(self, width: int) -> bool:
         """Whether every row has this many cells, or more that are blank."""
         return all(

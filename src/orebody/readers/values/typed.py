@@ -50,6 +50,7 @@ class TextColumn:
     weights: Longs | None = None
     mark: str | None = None
     order: str | None = None
+    _plain: tuple[Plain, int] | None = None
 
     def read(self, kind: Kind | None = None) -> Column:
         """The column as the kind that is asked for, or as the one that all its cells fit."""
@@ -75,19 +76,21 @@ class TextColumn:
         self.notes += label_notes(self.name, labels)
         return Column("category", translated(words.codes, codes), np.array(labels, object))
 
-    @cached_property
     def plain(self) -> tuple[Plain, int]:
         """The plain numbers that `missing=` does not name, and the union of the cells' forms."""
+        if self._plain:  # Before Python 3.12, `cached_property` would let one thread in at a time.
+            return self._plain
         plain, seen = read_plain(self.words.texts)
         if given := self.conventions.options.missing:
             marked = self.words.texts.among([mark.strip() for mark in given])
             plain.forms[marked], plain.values[marked] = numbers.EMPTY, np.nan
             seen = int(np.bitwise_or.reduce(plain.forms))
-        return plain, seen
+        self._plain = plain, seen
+        return self._plain
 
     def numbers(self, insist: bool = False) -> Column | None:
         """The column as numbers. It takes over the arrays of `plain`, so it is called once."""
-        plain, seen = self.plain
+        plain, seen = self.plain()
         spelled: dict[int, Spelled] = {}
         if seen & numbers.OTHER:
             if (others := self._other_numbers(plain, insist)) is None:
@@ -218,7 +221,7 @@ class TextColumn:
     def _moments(self, insist: bool = False) -> Column | None:
         if not insist and not self._any_at_a_glance(lambda text: bool(read_moment(text).under)):
             return None
-        if column := self.iso:
+        if column := self.iso():
             return column._replace(values=self.words.spread(column.values))
         moments = {at: read_moment(text) for at, text in enumerate(self._texts) if text is not None}
         zoned = any(moment.zoned for moment in moments.values())
@@ -242,7 +245,6 @@ class TextColumn:
         ]
         return Column("timestamp" if timed else "date", self.words.spread(values), zoned=zoned)
 
-    @cached_property
     def iso(self) -> Column | None:
         """A value for each text, if they are many and all ISO 8601 dates, which Arrow reads."""
         if len(self.words.texts.offsets) <= _ISO_FROM or self.conventions.options.missing:
