@@ -1,12 +1,13 @@
 """The other exact tree learners, each called in the quickest way that we know."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from benchmarks.table_cases import Case
+if TYPE_CHECKING:
+    from benchmarks.table_cases import Case
 
 UNLIMITED_DEPTH = 10_000
 FOLDS, STRENGTHS = 5, 25
@@ -20,7 +21,7 @@ class Peer(NamedTuple):
     predict: Callable[[Any], Any]
 
 
-def scikit_learn(case: Case) -> Peer:
+def scikit_learn(case: "Case") -> Peer:
     from sklearn.tree import DecisionTreeClassifier
 
     matrix = sparse.csc_matrix(case.matrix) if case.is_sparse else case.matrix
@@ -31,7 +32,7 @@ def scikit_learn(case: Case) -> Peer:
     )
 
 
-def yggdrasil(case: Case, threads: int, with_subsets: bool) -> Peer:
+def yggdrasil(case: "Case", threads: int, with_subsets: bool) -> Peer:
     """A forest of one tree, on all rows and columns."""
     import ydf
 
@@ -63,7 +64,7 @@ def yggdrasil(case: Case, threads: int, with_subsets: bool) -> Peer:
     return Peer("YDF", lambda: learner.train(columns | {"y": case.y}), predict)
 
 
-def xgboost(case: Case, threads: int) -> Peer:
+def xgboost(case: "Case", threads: int) -> Peer:
     """With two classes, one unregularised round on squared error is a gini tree."""
     import xgboost as xgb
 
@@ -77,7 +78,7 @@ def xgboost(case: Case, threads: int) -> Peer:
     )
 
 
-def peers(case: Case, threads: int) -> list[Peer]:
+def peers(case: "Case", threads: int) -> list[Peer]:
     """Those that can do the job. YDF takes minutes on the sparse shapes and on the large code."""
     found = [scikit_learn(case)]
     if case.y.max() == 1:
@@ -89,7 +90,7 @@ def peers(case: Case, threads: int) -> list[Peer]:
     return found
 
 
-def encoded(case: Case) -> Any:
+def encoded(case: "Case") -> Any:
     """The matrix with a one-hot column for each label, but codes for columns of over 50 labels."""
     columns = []
     for j, column in enumerate(case.matrix.T):
