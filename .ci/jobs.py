@@ -52,13 +52,15 @@ def tree():
 
 
 def reading():
-    """Each of these needs a library that the two main jobs do not."""
+    """Each of these needs a library, or a part of Python, that the two main jobs do not."""
     till = {"basket": "InvoiceNo", "item": "Description"}
     assert len(orebody.read_baskets("orders.csv", where="Quantity > 0", **till)) == 781
     assert len(orebody.read_baskets("orders.csv", memory=1, **till)) == 800
     assert len(orebody.read_table("long.xlsx")) > 0
     Path("bakery.gz").write_bytes(gzip.compress(Path("bakery.csv").read_bytes()))
     assert list(itemsets("bakery.gz")) == list(itemsets())
+    lists = [line.split(",") for line in Path("bakery.csv").read_text("utf-8").splitlines()]
+    assert list(itemsets(lists)) == list(itemsets())
 
 
 def pandas():
@@ -123,6 +125,7 @@ if __name__ == "__main__":
     extra = sys.argv[1]
     assert Path(orebody.__file__).is_relative_to(sys.prefix), orebody.__file__
     assert command("--version") == f"orebody {orebody.__version__}\n"
+    assert "--min-support" in command("rules --help")
     rules()
     tree()
     reading()
