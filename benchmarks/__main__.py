@@ -35,6 +35,7 @@ def main() -> None:
     if args.write and args.only:
         parser.error("--write publishes whole tables, so it cannot go with --only")
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
     run = Run(args.data, args.only, args.write)
     for name in args.names or SUITES:
         suite, _, section = name.partition(":")

@@ -1,5 +1,7 @@
 """The command's entry point: its subcommands, and how it ends."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -21,6 +23,7 @@ from orebody.data.errors import OrebodyError
 from orebody.runtime.address_space import address_limit
 
 CLOSED_PIPE, BAD_INPUT, INTERRUPTED = 1, 2, 130
+YOUNG_OBJECTS = 200_000
 
 app = Typer(
     add_completion=False,
@@ -64,6 +67,9 @@ def main() -> None:
     log.addHandler(Notices())
     # Nothing here uses BLAS, whose threads take time and address space to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing makes many objects and no garbage, and the exit need not look for any.
+    gc.set_threshold(YOUNG_OBJECTS)
+    atexit.register(gc.freeze)
     try:
         _run()
     except OrebodyError as error:
