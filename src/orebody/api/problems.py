@@ -27,6 +27,9 @@ from orebody.trees.settings import Settings
 
 NO_TARGET = "with no target"
 
+LEFT_BY_READING = 40_000_000
+"""The libraries that reading in pieces loads, and what they keep for themselves."""
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -86,14 +89,13 @@ def read_problem(
 
 def held_by(table: Table | StoredTable, source: Any) -> int:
     """The bytes that reading a table took from the budget."""
-    is_callers = table is source or (isinstance(source, np.ndarray) and source.dtype.kind == "f")
-    return 0 if is_callers or isinstance(table, StoredTable) else size_of(table)
+    if table is source or (isinstance(source, np.ndarray) and source.dtype.kind == "f"):
+        return 0
+    return LEFT_BY_READING if isinstance(table, StoredTable) else size_of(table)
 
 
 def _stays_in_memory(table: Table, target: Column, held: int, resources: Resources) -> bool:
-    if resources.executor is not None or not fits(
-        held + BYTES_PER_ROW * len(table), resources.memory
-    ):
+    if resources.executor is not None or not fits(held + BYTES_PER_ROW * len(table), resources):
         return False
     return can_copy(table, held, resources) or not target.is_missing().any()
 

@@ -56,7 +56,7 @@ def grow_anywhere(
 
 def can_copy(table: Table, held: int, resources: Resources) -> bool:
     """Whether there is room to pick rows of a table in memory, and to grow on those."""
-    return fits(2 * (held + size_of(table) + BYTES_PER_ROW * len(table)), resources.memory)
+    return fits(2 * (held + size_of(table) + BYTES_PER_ROW * len(table)), resources)
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import numpy as np
 
 from orebody.data.arrays import Bools, Ints, Longs
 from orebody.data.table import SparseMatrix, Table
+from orebody.runtime.resources import Resources
 
 BYTES_PER_ROW = 48
 """What growth, or dealing rows into folds, needs for each row whatever its columns."""
@@ -33,8 +34,9 @@ class Examples(NamedTuple):
         return self._replace(table=self.table.take(wanted), y=self.y[wanted], held=held)
 
 
-def fits(n_bytes: int, memory: int) -> bool:
-    return n_bytes <= ALWAYS_FITS or n_bytes <= memory
+def fits(n_bytes: int, resources: Resources) -> bool:
+    """A small job does not ask the system for the default budget."""
+    return n_bytes <= ALWAYS_FITS or n_bytes <= resources.memory
 
 
 def size_of(table: Table) -> int:

@@ -42,7 +42,7 @@ def presort(cells: Cells, examples: Examples, job: Job) -> tuple[Schema, list[So
 
     def reserve(n_bytes: int) -> None:
         sizes.append(n_bytes)
-        if not fits(sum(sizes), job.resources.memory):
+        if not fits(sum(sizes), job.resources):
             raise PastMemory
 
     reserve(BYTES_PER_ROW * n_rows)

@@ -60,7 +60,9 @@ def grow(
     stats = describe(growth, schema, n_entries, n_slices)
     stats |= {"bytes_exchanged": 0, "probe_bytes": 8 * probe_words(schema.n_rows)}
     del growth, runs, schema
-    if len(draft.nodes) > most_nodes(resources.memory - examples.held):
+    if len(draft.nodes) > NODES_THAT_ALWAYS_FIT and len(draft.nodes) > most_nodes(
+        resources.memory - examples.held
+    ):
         raise PastMemory
     nodes, n_values = from_draft(draft, cells.storage, partial(keys_at, cells))
     stats = {"leaves_grown": len(n_values) // 2 + 1, "on_disk": False} | stats

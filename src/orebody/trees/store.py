@@ -91,6 +91,7 @@ class ListStore:
         for (parent, others, marked), kept in zip(families, counts, strict=True):
             begins, ends = parent.spans.T
             others.spans, marked.spans = np.c_[begins, begins + kept], np.c_[begins + kept, ends]
+            self._job.count(sum(child.rows for child in (others, marked) if not child.is_open))
 
     def finish(self, small: list[Shoot]) -> list[Draft]:
         cells = self._n_entries + self._schema.counted.codes.size
