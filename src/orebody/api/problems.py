@@ -15,7 +15,7 @@ from orebody.data.reading import Reading
 from orebody.data.stored_table import StoredTable
 from orebody.data.table import NO_CODE, Column, Table
 from orebody.readers.table import read_table
-from orebody.readers.targets import check_classes, classes_of, find_target, names_column
+from orebody.readers.targets import check_classes, classes_of, find_target
 from orebody.results.tree import Tree
 from orebody.results.tree_evaluation import Evaluation
 from orebody.results.tree_input import borrowed
@@ -65,23 +65,15 @@ def read_problem(
     """Read a table and its target. Any scratch files last for the block."""
     if isinstance(target, str) and (columns := options.get("columns")) is not None:
         options["columns"] = [*([columns] if isinstance(columns, str) else columns), target]
-    with ExitStack() as stack:
-        table = read_table(source, **resources.keywords(), **options)
-        stack.enter_context(borrowed(table, source))
+    table = read_table(source, **resources.keywords(), **options)
+    with borrowed(table, source), ExitStack() as stack:
         name, column = find_target(table, target)
         positions = np.delete(np.arange(len(table.columns)), table.positions.get(name, []))
         held = held_by(table, source)
         if isinstance(table, Table) and _stays_in_memory(table, column, held, resources):
             problem = _in_memory(table, positions, name, column, held)
         else:
-            place = (
-                table.positions[name]
-                if isinstance(table, StoredTable) and names_column(target)
-                else None
-            )
-            problem = stack.enter_context(
-                _on_disk(table, positions, name, column, place, held, resources)
-            )
+            problem = stack.enter_context(_on_disk(table, positions, name, column, held, resources))
         if not len(positions):
             raise InputError(f'The table has no column but "{name}" to predict it from.')
         yield problem
@@ -123,11 +115,10 @@ def _on_disk(
     positions: Longs,
     name: str,
     column: Column,
-    place: int | None,
     held: int,
     resources: Resources,
 ) -> Iterator[Problem]:
-    """The target is the column at `place` of a stored table, or else `column` has its values."""
+    """If `column` lacks the target's values, they are in the table's shards."""
     from orebody.trees.disk import targets
     from orebody.trees.disk.shards import StoredExamples, site, sources_of
 
@@ -139,7 +130,8 @@ def _on_disk(
             )
     with site(resources, held) as here:
         sources, folder = sources_of(table, here.room), here.room.folder
-        parts = targets.targets_of(sources, column if place is None else place, folder)
+        is_given = isinstance(table, Table) or len(column.values) == len(table)
+        parts = targets.targets_of(sources, column if is_given else table.positions[name], folder)
         values, rows = targets.distinct_values(parts, here)
         distinct = column._replace(values=values.astype(column.values.dtype), rows=None)
         classes, codes = classes_of(distinct, len(values))

@@ -71,10 +71,10 @@ class Growth:
             self._tally(shoots)
         while shoots:
             level = [shoot for shoot in shoots if self._is_large(shoot)]
-            small += [shoot for shoot in shoots if shoot.is_open and not self._is_large(shoot)]
+            small += [own.bare() for own in shoots if own.is_open and not self._is_large(own)]
             if level:
                 self._find_splits(level)
-            leaves += [shoot for shoot in shoots if not shoot.is_open]
+            leaves += [shoot.bare() for shoot in shoots if not shoot.is_open]
             level = [shoot for shoot in level if shoot.is_open]
             shoots = self._split(level) if level else []
             self.n_levels += bool(level)

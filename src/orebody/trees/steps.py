@@ -77,6 +77,10 @@ class Shoot:
     def rows(self) -> int:
         return int(self.counts.sum())
 
+    def bare(self) -> "Shoot":
+        """The same without its tallies, which may be large."""
+        return Shoot(self.number, self.depth, self.counts, self.is_open, self.spans)
+
     def around(self, part: int) -> tuple[Ints, Ints]:
         """The histograms of the slices before one, and of those after it."""
         before, after = self.histograms[:part], self.histograms[part + 1 :]

@@ -156,6 +156,12 @@ def test_only_the_pruned_tree_has_to_fit(monkeypatch):
         grow_tree(x, target=y, prune=None, memory="2500kB")
 
 
+def test_histograms_that_would_rival_the_budget_are_refused():
+    matrix = sparse.random_array((4000, 2000), density=0.01, rng=0, format="csc")
+    with pytest.raises(LimitError, match="class histograms"):
+        grow_tree(matrix, target=[f"c{row % 800}" for row in range(4000)], memory="1MB")
+
+
 def test_scalparc_divides_the_probe_and_pays_for_it_in_questions():
     table, stats = agrawal(6400, function=2), {}
     for algorithm in ("sprint", "scalparc"):

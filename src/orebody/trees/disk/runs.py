@@ -1,6 +1,7 @@
 """Runs of entries in files, and reading them a block at a time."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,26 +54,48 @@ class Run:
             yield self.part(start, start + length).read(buffer)
 
 
+class Block(NamedTuple):
+    """Some entries of lists; or of rows, and then with their codes."""
+
+    entries: Longs
+    codes: Bytes | None = None
+
+    def alone(self, schema: Schema) -> tuple[Schema, Longs]:
+        """The block as kernels take it. Rows are numbered by their places, to find their codes."""
+        if self.codes is None:
+            return schema, self.entries
+        shift = schema.packing.class_shift
+        entries = self.entries >> shift << shift | np.arange(len(self.entries))
+        return with_codes(schema, self.codes), entries
+
+    def restored(self, schema: Schema, some: Longs) -> Longs:
+        """Some of the entries of `alone`, as they were."""
+        if self.codes is None:
+            return some
+        return self.entries.take(some & ((1 << schema.packing.class_shift) - 1))
+
+
 class Span(NamedTuple):
     """A node's share of one slice."""
 
-    rows: Run
+    rows: Run = Run()
     """The entries of id 0, by ascending row."""
-    codes: Run
+    codes: Run = Run()
     """The counted columns' codes of those rows."""
-    lists: Run
+    lists: Run = Run()
 
     @property
     def arrays(self) -> list[StoredArray]:
         return [piece.array for run in self for piece in run.pieces]
 
-    def row_blocks(self, schema: Schema, length: int) -> Iterator[tuple[Longs, Bytes]]:
-        """Blocks of rows with their codes, which take about the room of so many entries."""
+    def blocks(self, schema: Schema, length: int) -> Iterator[Block]:
+        """The rows and then the lists, in blocks that take about the room of so many entries."""
         width = schema.counted.n
-        length = max(length * 8 // (8 + width), 1)
-        codes = self.codes.blocks(max(length * width, 1), np.uint8)
-        for rows in self.rows.blocks(length):
-            yield rows, next(codes, np.empty(0, np.uint8)).reshape(len(rows), width)
+        height = max(length * 8 // (8 + width), 1)
+        codes = self.codes.blocks(max(height * width, 1), np.uint8)
+        for rows in self.rows.blocks(height):
+            yield Block(rows, next(codes, np.empty(0, np.uint8)).reshape(len(rows), width))
+        yield from map(Block, self.lists.blocks(length))
 
 
 class RunWriter(ArrayWriter):
@@ -89,6 +112,31 @@ class RunWriter(ArrayWriter):
     @property
     def run(self) -> Run:
         return Run([Piece(self._whole)] if self._whole else [])
+
+
+class SpanWriter(ExitStack):
+    """The files of a span, which are whole once the `with` block has ended."""
+
+    def __init__(self, folder: str) -> None:
+        super().__init__()
+        self._folder, self._files = folder, dict[str, RunWriter]()
+
+    def append(self, block: Block) -> None:
+        if block.codes is None:
+            self._append("lists", block.entries)
+        else:
+            self._append("rows", block.entries)
+            self._append("codes", block.codes.ravel())
+
+    def _append(self, name: str, array: NDArray[Any]) -> None:
+        if len(array):
+            if name not in self._files:
+                self._files[name] = self.enter_context(RunWriter(self._folder))
+            self._files[name].append(array)
+
+    @property
+    def span(self) -> Span:
+        return Span(**{name: file.run for name, file in self._files.items()})
 
 
 def with_codes(schema: Schema, codes: Bytes) -> Schema:

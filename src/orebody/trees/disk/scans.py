@@ -12,7 +12,7 @@ from orebody.runtime.job import Job
 from orebody.runtime.kernel import kernel
 from orebody.runtime.unsafe import pointers
 from orebody.trees import slices
-from orebody.trees.disk.runs import Run, Span, with_codes
+from orebody.trees.disk.runs import Block, Run, Span
 from orebody.trees.disk.shards import checking
 from orebody.trees.gini import Split, no_split
 from orebody.trees.schema import Rules, Schema
@@ -30,6 +30,9 @@ class Scheme(NamedTuple):
     folder: str
     block: int
 
+    def blocks(self, span: Span, job: Job) -> Iterator[Block]:
+        return checking(job, span.blocks(self.schema, self.block))
+
 
 class Scan(NamedTuple):
     """A node's lists in one slice, with their histograms there and in the slices around it."""
@@ -41,23 +44,15 @@ class Scan(NamedTuple):
     after: Ints
 
 
-def renumbered(schema: Schema, rows: Longs) -> Longs:
-    """Entries of id 0, with their places for rows."""
-    shift = schema.packing.class_shift
-    return rows >> shift << shift | np.arange(len(rows))
-
-
 def list_starts(histograms: Ints) -> list[int]:
     """Where each list begins in a run, and where the last ends."""
     return [0, *np.cumsum(histograms.sum((1, 2))).tolist()]
 
 
 def tally_span(scheme: Scheme, span: Span, job: Job) -> Tally:
-    schema, tally = scheme.schema, Tally.empty(scheme.schema)
-    for rows, codes in checking(job, span.row_blocks(schema, scheme.block)):
-        tally.add(with_codes(schema, codes), renumbered(schema, rows))
-    for block in checking(job, span.lists.blocks(scheme.block)):
-        tally.add(schema, block)
+    tally = Tally.empty(scheme.schema)
+    for block in scheme.blocks(span, job):
+        tally.add(*block.alone(scheme.schema))
     return tally
 
 

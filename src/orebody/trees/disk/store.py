@@ -6,14 +6,18 @@ histograms, count matrices, proposed splits and finished subtrees.
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain, compress, islice
 from typing import Any
 
+from orebody.data.errors import LimitError
 from orebody.data.stored import StoredArray, discard
 from orebody.runtime.job import on_thread
+from orebody.runtime.memory import format_size
+from orebody.runtime.resources import LEAST_TASK_MEMORY
 from orebody.trees.disk import probes, scans, splits, subtrees
+from orebody.trees.disk.exchange import Delivery, deliver
 from orebody.trees.disk.presort import Presorted
-from orebody.trees.disk.runs import Run, Span
+from orebody.trees.disk.runs import Span
 from orebody.trees.disk.shards import Site
 from orebody.trees.disk.tending import Tender
 from orebody.trees.draft import Draft
@@ -21,6 +25,9 @@ from orebody.trees.probe import probe_words
 from orebody.trees.schema import Rules
 from orebody.trees.sprint import SUBTREES_PER_THREAD
 from orebody.trees.steps import Family, Marked, Proposal, Shoot, Tally
+
+COPIES = 4
+"""Of a level's histograms: the parents', the children's, and those around each slice."""
 
 
 class DiskStore:
@@ -42,6 +49,8 @@ class DiskStore:
             len(self._parts) if algorithm == "scalparc" else 1, schema.n_rows
         )
         self._tallies: dict[Shoot, Sequence[Tally]] = {}
+        self._mails: list[list[splits.Mail]] = []
+        """Each slice's, for the nodes that were last marked."""
         self.bytes_exchanged, self._depth = 0, 0
         self.probe_bytes = 8 * probe_words(len(self._owners.rows_of(0)))
 
@@ -61,44 +70,52 @@ class DiskStore:
         if shoots[0].depth == 0:
             self._tallies = {shoots[0]: self._spread(scans.tally_span, self._root)}
         found = [self._tallies[shoot] for shoot in shoots]
-        self._count(tally.nbytes for tallies in found for tally in tallies[1:])
+        self.bytes_exchanged += sum(tally.nbytes for tallies in found for tally in tallies[1:])
         return found
 
     def scan(self, level: list[Shoot]) -> list[tuple[Proposal, ...]]:
         self._depth = level[0].depth
+        self._check_room(level)
         tasks = [
             [scans.Scan(s.counts, s.spans[p].lists, s.histograms[p], *s.around(p)) for s in level]
             for p in self._parts
         ]
-        self._count(scan.before.nbytes + scan.after.nbytes for task in tasks[1:] for scan in task)
+        self.bytes_exchanged += sum(2 * scan.own.nbytes for scan in chain(*tasks[1:]))
         return list(zip(*self._spread(scans.scan_slice, tasks), strict=True))
 
     def mark(self, level: list[Shoot]) -> list[list[Marked]]:
         tasks = [[_marking(shoot, part) for shoot in level] for part in self._parts]
-        by_slice = self._spread(splits.mark_slice, tasks, self._owners)
-        self._mails: list[tuple[splits.Mail, ...]] = list(zip(*by_slice, strict=True))
-        return [[mail.found for mail in mails] for mails in self._mails]
+        self._mails = self._spread(splits.mark_slice, tasks, self._owners)
+        return [[mail.found for mail in mails] for mails in zip(*self._mails, strict=True)]
 
     def partition(self, families: list[Family]) -> None:
-        pairs = list(zip(families, self._mails, strict=True))
-        going_on = [
-            (own, mails) for own, mails in pairs if own.others.is_open or own.marked.is_open
-        ]
         spent = [array for own in families for span in own.parent.spans for array in span.arrays]
-        spent += [own.rows for mails in self._mails for m in mails for own in m.marked + m.asked]
-        if going_on:
-            orders = self._orders(going_on)
-            by_slice = self._spread(splits.partition_slice, orders, self._owners)
-            spent += [
-                a for own in orders for d in own.divisions for block in d.replies for a in block
-            ]
-            self._tallies = {}
-            for (family, _), divided in zip(going_on, zip(*by_slice, strict=True), strict=True):
-                family.others.spans, family.marked.spans = map(
-                    list, zip(*(own.spans for own in divided), strict=True)
-                )
-                self._tallies[family.by_size[0]] = [own.tally for own in divided]
+        spent += [own.rows for mail in chain(*self._mails) for own in mail.marked + mail.asked]
+        goes_on = [family.others.is_open or family.marked.is_open for family in families]
+        if any(goes_on):
+            mails = [list(compress(own, goes_on)) for own in self._mails]
+            marked = [[letters for mail in own for letters in mail.marked] for own in mails]
+            asked = [[letters for mail in own for letters in mail.asked] for own in mails]
+            delivery = deliver(self._owners, marked, asked, self._site)
+            self.bytes_exchanged += delivery.n_bytes
+            self._divide(list(compress(families, goes_on)), mails, delivery)
+            spent += chain(*delivery.replies)
         on_thread(discard, *spent)
+
+    def _divide(
+        self, families: list[Family], mails: list[list[splits.Mail]], delivery: Delivery
+    ) -> None:
+        replies, orders = iter(delivery.replies), []
+        for part, own in enumerate(mails):
+            divisions = [
+                _division(family, part, list(islice(replies, len(mail.asked))))
+                for family, mail in zip(families, own, strict=True)
+            ]
+            orders.append(splits.Orders(divisions, delivery.marked))
+        by_slice, self._tallies = self._spread(splits.partition_slice, orders, self._owners), {}
+        for family, *divided in zip(families, *by_slice, strict=True):
+            others, marked, self._tallies[family.by_size[0]] = zip(*divided, strict=True)
+            family.others.spans, family.marked.spans = others, marked
 
     def finish(self, small: list[Shoot]) -> list[Draft]:
         def take(outcome: tuple[Draft, int]) -> Draft:
@@ -113,62 +130,22 @@ class DiskStore:
         description = f"Growing level {self._depth + 1:,}"
         return self._site.spread(description, partial(work, self._scheme, *shared), tasks)
 
-    def _count(self, sizes: Iterable[int]) -> None:
-        self.bytes_exchanged += sum(sizes)
-
-    def _orders(self, level: list[tuple[Family, tuple[splits.Mail, ...]]]) -> list[splits.Orders]:
-        """Deliver the marked rows: to every slice, or to their owners, who answer the slices."""
-        mails = [[own[part] for _, own in level] for part in self._parts]
-        marked = [[letters for mail in own for letters in mail.marked] for own in mails]
-        everything: list[StoredArray] = []
-        if self._owners.n > 1:
-            replies = iter(self._ask(marked, [[a for m in own for a in m.asked] for own in mails]))
-        else:
-            everything, replies = [letters.rows for own in marked for letters in own], iter([])
-            self._count(_size(rows) * (len(self._parts) - 1) for rows in everything)
-        return [
-            splits.Orders(
-                [
-                    _division(family, part, list(islice(replies, len(own[part].asked))))
-                    for family, own in level
-                ],
-                everything,
+    def _check_room(self, level: list[Shoot]) -> None:
+        needed = COPIES * sum(shoot.histograms.nbytes for shoot in level)
+        if needed > max(budget := self._site.resources.memory, LEAST_TASK_MEMORY):
+            raise LimitError(
+                f"The class histograms of one level need {format_size(needed)}, and the budget is "
+                f"{format_size(budget)}. Raise `memory=`, or use fewer columns or classes."
             )
-            for part in self._parts
-        ]
-
-    def _ask(
-        self, marked: list[list[probes.Letters]], asked: list[list[probes.Letters]]
-    ) -> list[Sequence[StoredArray]]:
-        """For each block of each slice in turn, the answer of each owner."""
-        posts = [
-            probes.Post(
-                self._owners.rows_of(owner),
-                *(
-                    [letters.to(owner) for own in sent for letters in own]
-                    for sent in (marked, asked)
-                ),
-            )
-            for owner in self._parts
-        ]
-        work, description = partial(probes.answer, self._scheme.folder), "Asking for the probe"
-        answers = self._site.spread(description, work, posts)
-        for sent, is_answered in (marked, False), (asked, True):
-            for part, own in enumerate(sent):
-                away = sum(letters.rows.length - letters.to(part).length for letters in own)
-                self._count([4 * away, is_answered * away // 8])
-        return list(zip(*answers, strict=True))
-
-
-def _size(array: StoredArray) -> int:
-    return array.length * array.dtype.itemsize
 
 
 def _marking(shoot: Shoot, part: int) -> splits.Marking:
-    span, which, winner = shoot.spans[part], shoot.best.split.place.source, Run()
+    span, which = shoot.spans[part], shoot.best.split.place.source
+    tested = Span(span.rows, span.codes)
     if which >= 0:
-        winner = span.lists.part(*scans.list_starts(shoot.histograms[part])[which : which + 2])
-    return splits.Marking(span, winner, shoot.best, shoot.marks_left)
+        starts = scans.list_starts(shoot.histograms[part])
+        tested = Span(lists=span.lists.part(starts[which], starts[which + 1]))
+    return splits.Marking(span, tested, shoot.best, shoot.marks_left)
 
 
 def _division(family: Family, part: int, replies: list[Sequence[StoredArray]]) -> splits.Division:
