@@ -227,3 +227,21 @@ def test_ctrl_c_leaves_the_output_and_no_scratch_files(scratch, tmp_path, where)
             os.killpg(run.pid, signal.SIGKILL)
     assert (run.returncode, output.read_text()) == (130, "earlier")
     assert "Traceback" not in message
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It reads the peak from /proc.")
+def test_the_process_grows_by_less_than_the_budget(python):
+    """In memory, these lists would take over twice the budget."""
+    script = """if True:
+        import numpy as np, orebody
+        def peak():
+            return 1024 * int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+        x = np.random.default_rng(0).random((1_500_000, 5))
+        y = x[:, 0] + x[:, 1] > 1
+        orebody.grow_tree(x[:20_000], target=y[:20_000], memory="1MB")
+        open("/proc/self/clear_refs", "w").write("5")
+        idle = peak()
+        orebody.grow_tree(x, target=y, memory="80MB")
+        print(peak() - idle)
+    """
+    assert 0 < int(python("-c", script).stdout) < 80_000_000
