@@ -125,3 +125,10 @@ def test_a_last_column_of_totals_is_an_item_only_if_it_does_not_add_up(baskets_o
 def test_true_and_false_may_be_in_the_language_of_the_spreadsheet(baskets_of, yes, no):
     baskets = baskets_of(f"tea;jam\n{yes};{no}\n{yes};{yes}\n")
     assert baskets.to_item_lists() == [["tea"], ["jam", "tea"]]
+
+
+def test_thousands_of_numbered_rows_have_an_id_that_is_no_item(baskets_of):
+    rows = "".join(f"{at},{at % 2},1\n" for at in range(3000))
+    assert baskets_of(f"id,tea,jam\n{rows}").items == ("jam", "tea")
+    with pytest.raises(InputError, match="has repeats"):
+        baskets_of(f"id,tea,jam\n{rows}5,1,1\n")

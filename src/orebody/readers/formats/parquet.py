@@ -1,6 +1,6 @@
 """Parquet files."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -18,6 +18,7 @@ from orebody.readers.formats.memory import HEAD_ROWS, UNNAMED_INDEX, TypedSheet,
 from orebody.readers.options import Options
 
 _LEAST_CELL_BYTES = 8
+_CODE_BYTES = 4
 _BUFFER_BYTES = 1 << 16
 
 
@@ -66,7 +67,9 @@ class Parquet:
             if sum(map(len, found)) < n_rows:
                 raise self._damaged("its columns differ in length.")
             chunks = [chunk for column in found for chunk in column.chunks]
-            return pa.chunked_array(chunks, found[0].type)[:n_rows]
+            return pa.chunked_array([chunk.cast(found[0].type) for chunk in chunks], found[0].type)[
+                :n_rows
+            ]
 
         return TypedSheet(self.names, n_rows, fetch, self.reading, self.options)
 
@@ -75,12 +78,27 @@ class Parquet:
     ) -> Iterator[list[Field]]:
         """Some columns of some row groups, so many rows at a time, through small buffers."""
         names = list(dict.fromkeys(self.names[j] for j in positions))
-        with self._sound(), self._open(buffer_size=_BUFFER_BYTES, pre_buffer=False) as reader:
-            for group in groups:
+        settings = {"buffer_size": _BUFFER_BYTES, "pre_buffer": False}
+        for group in groups:
+            spelled = self._spelled_out(group)
+            with self._sound(), self._open(spelled, **settings) as reader:
                 for batch in reader.iter_batches(n_rows, [group], names, use_threads=False):
                     table = pa.Table.from_batches([batch])
-                    yield [self._column(table, position) for position in positions]
+                    columns = {j: self._column(table, j) for j in positions}
+                    yield [
+                        column.dictionary_encode() if self.names[j] in spelled else column
+                        for j, column in columns.items()
+                    ]
                     pa.default_memory_pool().release_unused()
+
+    def _spelled_out(self, group: int) -> set[str]:
+        """The text that a row group stores in full. Its dictionary would grow with each batch."""
+        chunks = map(self.metadata.row_group(group).column, range(self.metadata.num_columns))
+        return {
+            chunk.path_in_schema
+            for chunk in chunks
+            if chunk.total_uncompressed_size > _CODE_BYTES * chunk.num_values
+        }.intersection(self._texts)
 
     def row_bytes(self, names: Sequence[str]) -> float:
         """About how much memory a row of some columns takes. A list counts by its members."""
@@ -99,9 +117,10 @@ class Parquet:
         content = self.file.content
         return content.path if isinstance(content, OnDisk) else pa.BufferReader(content)
 
-    def _open(self, **settings: Any) -> Any:
+    def _open(self, plain: Collection[str] = (), **settings: Any) -> Any:
+        encoded = [name for name in self._texts if name not in plain]
         return parquet.ParquetFile(
-            self._source(), metadata=self.metadata, read_dictionary=self._texts, **settings
+            self._source(), metadata=self.metadata, read_dictionary=encoded, **settings
         )
 
     def _column(self, table: Any, position: int) -> Field:

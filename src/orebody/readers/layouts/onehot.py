@@ -22,11 +22,13 @@ from orebody.readers.layouts.columns import value_items
 from orebody.readers.names import is_id_name, is_total_name
 from orebody.readers.text.spans import Packed, packed_numbers, packed_of
 from orebody.readers.values.marks import FLAGS
-from orebody.readers.values.numbers import is_code, read_spelled
+from orebody.readers.values.numbers import WHOLE, is_code, read_plain, read_spelled
 
 Fact = TypeVar("Fact")
 
 _SURE_ROWS = 12
+_MANY_CELLS = 2000
+"""So many distinct cells, as ids have, are worth a kernel."""
 
 
 class _Spelled(NamedTuple):
@@ -131,9 +133,16 @@ class Amounts:
 
     def _spell(self, name: str) -> _Spelled:
         """A column of labels is given no amounts."""
-        if name in self._spelled:
-            return self._spelled[name]
+        if name not in self._spelled:
+            self._spelled[name] = self._read(name)
+        return self._spelled[name]
+
+    def _read(self, name: str) -> _Spelled:
         codes, texts = self.frame.text(name).words.encoded()
+        if len(texts.offsets) > _MANY_CELLS and not self.frame.conventions.options.missing:
+            plain, seen = read_plain(texts)
+            if seen == WHOLE:
+                return _Spelled(codes, [], plain.values, np.zeros(len(plain.values), bool))
         cells = [cell.strip() for cell in texts.decode()]
         is_missing = self.frame.conventions.marks.is_missing_value
         flags = FLAGS | {name.casefold(): True}
@@ -144,8 +153,7 @@ class Amounts:
         for position in words:  # Either decimal mark gives the same sign.
             amounts[position] = next(iter(read_spelled(cells[position]).under.values()), None)
         strays = np.array([amount is None for amount in amounts], bool)
-        self._spelled[name] = _Spelled(codes, cells, np.array(amounts, float), strays)
-        return self._spelled[name]
+        return _Spelled(codes, cells, np.array(amounts, float), strays)
 
     def _amounts(self, name: str) -> Column:
         if not fields.is_text(self.frame.columns[name]):

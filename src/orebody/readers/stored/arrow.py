@@ -21,9 +21,6 @@ from orebody.readers.stored.cutting import Cut, Cutter, Cutting, on_disk
 from orebody.readers.stored.pieces import Ask
 from orebody.runtime.resources import Resources
 
-_BYTES_A_TEXT_BYTE = 2
-"""A piece has so many times the bytes of a piece of text, and about as many cells."""
-
 
 class _Saved(NamedTuple):
     """Some rows of the columns that were asked for, in Arrow's own format."""
@@ -54,6 +51,7 @@ class _Form(NamedTuple):
         return Cut(openers)
 
     def _sheet(self, piece: _Saved, first: int, resources: Resources) -> TypedSheet:
+        pa.default_memory_pool().release_unused()  # Each thread would keep tens of megabytes.
         table = pa.ipc.open_stream(pa.py_buffer(piece.data.read())).read_all()
         columns = dict(zip(self.positions, table.columns, strict=True))
         reading = replace(self.reading, places=Places(numbers=np.arange(piece.n_rows) + first))
@@ -73,7 +71,7 @@ def _saved(parts: Iterable[Sequence[Any]], folder: str) -> list[_Saved]:
 
 def arrow_cutter(opened: Parquet | ArrowStream, source: Source, copies: bool) -> Cutter:
     room, options = source.room, source.options
-    piece_bytes = _BYTES_A_TEXT_BYTE * room.piece_bytes
+    piece_bytes = room.piece_bytes
     if isinstance(opened, ArrowStream):
         top = arrow_sheet(opened.top(HEAD_ROWS), options)
 
