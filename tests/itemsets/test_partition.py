@@ -42,8 +42,8 @@ def test_rows_sorted_by_shop_are_dealt_evenly():
 def test_rows_that_repeat_in_a_cycle_are_dealt_evenly():
     rows = orebody.Baskets.from_item_lists([[0], [1], [2], [3]] * 1000).rows
     assert all(
-        np.bincount(shard.codes).min() > 200
-        for shard in deal(rows, 4, np.arange(4, dtype=np.int32), 4)
+        np.bincount(hand.codes).min() > 200
+        for hand in deal(rows, 4, np.arange(4, dtype=np.int32), 4)
     )
 
 

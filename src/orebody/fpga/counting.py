@@ -15,9 +15,9 @@ from orebody.fpga.core import Core, Search
 from orebody.fpga.levels import SetCounter, sets_of
 from orebody.fpga.port import Cost, Port
 from orebody.fpga.words import Words, pack_baskets
+from orebody.itemsets.database import Database
 from orebody.itemsets.levelwise.driver import Counter, CpuCounter, Steps, mine_levels
 from orebody.itemsets.levelwise.level import Extensions, Level
-from orebody.itemsets.shard import Shard
 from orebody.itemsets.trie import Trie
 
 
@@ -34,24 +34,24 @@ class CountingCore(Core):
         """What `count` costs, by formula."""
 
     def mine(self, search: Search, port: Port) -> tuple[PrefixTree, dict[str, Any]]:
-        def open_counter(shard: Shard) -> Counter:
-            return SetCounter(shard.n_items, partial(self.count, port, pack_baskets(shard)))
+        def open_counter(database: Database) -> Counter:
+            return SetCounter(database.n_items, partial(self.count, port, pack_baskets(database)))
 
         return mine_levels(search.census, search.ranking, _Steps(search, open_counter))
 
     def predict(self, search: Search, tile_words: int) -> Cost:
         costs = [Cost(0, 0)]
 
-        def open_counter(shard: Shard) -> Counter:
-            cost_of = partial(self.cost_of_counting, tile_words, pack_baskets(shard))
-            return _Watched(shard, search, lambda sets: costs.append(cost_of(sets)))
+        def open_counter(database: Database) -> Counter:
+            cost_of = partial(self.cost_of_counting, tile_words, pack_baskets(database))
+            return _Watched(database, search, lambda sets: costs.append(cost_of(sets)))
 
         mine_levels(search.census, search.ranking, _Steps(search, open_counter))
         return Cost(*map(sum, zip(*costs, strict=True)))
 
 
 class _Steps(Steps):
-    def __init__(self, search: Search, open_counter: Callable[[Shard], Counter]) -> None:
+    def __init__(self, search: Search, open_counter: Callable[[Database], Counter]) -> None:
         super().__init__(search.query, search.job)
         self._open_counter = open_counter
 
@@ -61,16 +61,16 @@ class _Steps(Steps):
             self.limits.add_candidates(comb(level.sets.n_itemsets, 2))
         return candidates
 
-    def open_counter(self, shard: Shard) -> Counter:
-        return self._open_counter(shard)
+    def open_counter(self, database: Database) -> Counter:
+        return self._open_counter(database)
 
 
 class _Watched(CpuCounter):
     """Counts on the processor, and shows `watch` the itemsets that a core would be given."""
 
-    def __init__(self, shard: Shard, search: Search, watch: Callable[[Ints], None]) -> None:
-        super().__init__(shard, search.job)
-        self._n_items, self._watch = shard.n_items, watch
+    def __init__(self, database: Database, search: Search, watch: Callable[[Ints], None]) -> None:
+        super().__init__(database, search.job)
+        self._n_items, self._watch = database.n_items, watch
 
     def frequent_pairs(
         self, min_count: int, report: Callable[[int], None]

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from orebody.data.arrays import Ints, Longs
 from orebody.data.errors import LimitError
-from orebody.itemsets.shard import Shard
+from orebody.itemsets.database import Database
 
 Words = NDArray[np.uint64]
 
@@ -55,12 +55,12 @@ def pack_sets(sets: Ints, op: int, last_op: int) -> Words:
     return pack([op] * (sets.shape[1] - 1) + [last_op], sets)
 
 
-def pack_baskets(shard: Shard) -> Words:
-    """Every basket of a shard, with its items rising. Merged baskets are spelled out."""
-    lengths = np.repeat(np.diff(shard.starts), shard.weights)
+def pack_baskets(database: Database) -> Words:
+    """Every basket of a database, with its items rising. Merged baskets are spelled out."""
+    lengths = np.repeat(np.diff(database.starts), database.weights)
     ends = np.cumsum(lengths)
-    shifts = np.repeat(shard.starts[1:], shard.weights) - ends
-    words = pack(Op.ITEM, shard.items[np.arange(lengths.sum()) + np.repeat(shifts, lengths)])
+    shifts = np.repeat(database.starts[1:], database.weights) - ends
+    words = pack(Op.ITEM, database.items[np.arange(lengths.sum()) + np.repeat(shifts, lengths)])
     words[ends - 1] |= np.uint64(Op.LAST)
     return words
 

@@ -12,9 +12,9 @@ from numba import int64
 
 from orebody.data.arrays import Ints, Longs
 from orebody.data.prefix_tree import PrefixTree
+from orebody.itemsets.database import database_of
 from orebody.itemsets.occurrences import Occurrences, occurrences_of, power_of, read_span
 from orebody.itemsets.ranking import Census, ranking_of
-from orebody.itemsets.shard import shard_of
 from orebody.itemsets.trie import Trie, trie_of
 from orebody.runtime.flag import advance, should_stop
 from orebody.runtime.job import Job
@@ -74,8 +74,8 @@ def wanted_in(tree: PrefixTree, codes: Ints, job: Job) -> tuple[Wanted, Ints]:
 
 def count_wanted(census: Census, wanted: Wanted, job: Job) -> Ints:
     """The number of rows that hold each."""
-    shard = shard_of(census, ranking_of(wanted.codes, census.counts), job)
-    return count_trie(occurrences_of(shard, job), wanted.trie, job)
+    database = database_of(census, ranking_of(wanted.codes, census.counts), job)
+    return count_trie(occurrences_of(database, job), wanted.trie, job)
 
 
 def count_trie(occurrences: Occurrences, trie: Trie, job: Job) -> Ints:

@@ -6,7 +6,7 @@ import numpy as np
 
 from orebody.data.arrays import Ints, Longs
 from orebody.data.rows import Rows
-from orebody.itemsets.shard import scrambled
+from orebody.itemsets.database import scrambled
 from orebody.runtime.kernel import kernel
 from orebody.runtime.unsafe import first
 

@@ -1,11 +1,11 @@
-"""For each item, the rows of a shard that hold it."""
+"""For each item, the rows of a database that hold it."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from orebody.data.arrays import Ints, Longs
-from orebody.itemsets.shard import Shard
+from orebody.itemsets.database import Database
 from orebody.runtime.job import Job
 from orebody.runtime.kernel import kernel, step
 from orebody.runtime.machine import popcount
@@ -31,34 +31,34 @@ class Occurrences(NamedTuple):
     lengths: Longs  # by item: the total of its spans
 
 
-def occurrences_of(shard: Shard, job: Job) -> Occurrences:
-    return job.run(lambda: _index(shard), steps=len(shard.items))
+def occurrences_of(database: Database, job: Job) -> Occurrences:
+    return job.run(lambda: _index(database), steps=len(database.items))
 
 
-def _index(shard: Shard) -> Occurrences:
-    starts, lengths = np.zeros(shard.n_items + 2, np.int64), np.zeros(shard.n_items, np.int64)
-    _measure(shard, starts, lengths)
+def _index(database: Database) -> Occurrences:
+    starts, lengths = np.zeros(database.n_items + 2, np.int64), np.zeros(database.n_items, np.int64)
+    _measure(database, starts, lengths)
     np.cumsum(starts, out=starts)
     spans = np.zeros(starts[-1] + LOOK_AHEAD, np.int64)
-    for power in range(int(shard.weights.max(initial=0)).bit_length()):
-        _deliver(shard, np.flatnonzero(shard.weights & 1 << power), power, starts[1:], spans)
-    return Occurrences(starts[:-1], spans, shard.items, lengths)
+    for power in range(int(database.weights.max(initial=0)).bit_length()):
+        _deliver(database, np.flatnonzero(database.weights & 1 << power), power, starts[1:], spans)
+    return Occurrences(starts[:-1], spans, database.items, lengths)
 
 
 @kernel
-def _measure(shard: Shard, n_spans: Longs, lengths: Longs) -> None:
+def _measure(database: Database, n_spans: Longs, lengths: Longs) -> None:
     """An item's number goes two places on, where a running sum makes the next item's cursor."""
-    starts, items = first(shard.starts), first(shard.items)
-    for row in range(len(shard.weights)):
-        n_copies, start = popcount(first(shard.weights)[row]), starts[row]
+    starts, items = first(database.starts), first(database.items)
+    for row in range(len(database.weights)):
+        n_copies, start = popcount(first(database.weights)[row]), starts[row]
         for j in range(start, starts[row + 1]):
             first(n_spans)[items[j] + 2] += n_copies
             first(lengths)[items[j]] += n_copies * (j - start)
 
 
 @kernel
-def _deliver(shard: Shard, rows: Longs, power: int, cursors: Longs, spans: Longs) -> None:
-    starts, items = first(shard.starts), first(shard.items)
+def _deliver(database: Database, rows: Longs, power: int, cursors: Longs, spans: Longs) -> None:
+    starts, items = first(database.starts), first(database.items)
     for row in rows:
         start = starts[row]
         for j in range(start, starts[row + 1]):

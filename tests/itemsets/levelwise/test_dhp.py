@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 import orebody
 from orebody.data.rows import Rows
+from orebody.itemsets.database import Database
 from orebody.itemsets.levelwise.hashing import hash_subsets, table_of_items
 from orebody.itemsets.levelwise.level import Level
 from orebody.itemsets.levelwise.trimming import trim
 from orebody.itemsets.prefix_trees import tree_of_sets
-from orebody.itemsets.shard import Shard
 from orebody.itemsets.trie import trie_of
 from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
@@ -22,14 +22,14 @@ N_ITEMS = 9
 sorted_baskets = st.lists(st.sets(st.integers(0, N_ITEMS - 1), min_size=1).map(sorted), min_size=1)
 
 
-def shard_of(baskets):
+def database_of(baskets):
     rows = orebody.Baskets.from_item_lists([*baskets, range(N_ITEMS)]).rows
     starts = rows.starts[:-1]
-    return Shard(starts, rows.codes[: starts[-1]], np.ones(len(baskets), np.int32), N_ITEMS)
+    return Database(starts, rows.codes[: starts[-1]], np.ones(len(baskets), np.int32), N_ITEMS)
 
 
-def lists_of(shard):
-    return [shard.items[start:stop].tolist() for start, stop in pairwise(shard.starts)]
+def lists_of(database):
+    return [database.items[start:stop].tolist() for start, stop in pairwise(database.starts)]
 
 
 @given(sorted_baskets, st.integers(2, 4), st.randoms(use_true_random=False))
@@ -39,16 +39,16 @@ def test_trimming_keeps_the_items_that_are_in_k_candidates(baskets, k, random):
     for basket in baskets:
         hits = Counter(item for c in candidates if set(c) <= set(basket) for item in c)
         expected.append([item for item in basket if hits[item] >= k])
-    sets = shard_of(candidates)
+    sets = database_of(candidates)
     trie = trie_of(tree_of_sets(Rows(sets.starts, sets.items))[0])[0]
     with Job(Resources(1), "Trimming") as job:
-        trimmed = trim(shard_of(baskets), Level(k, None, None, trie), job)
+        trimmed = trim(database_of(baskets), Level(k, None, None, trie), job)
     assert lists_of(trimmed) == [basket for basket in expected if len(basket) > k]
 
 
 @given(sorted_baskets, st.integers(1, 4))
 def test_hashing_keeps_the_items_of_subsets_whose_own_subsets_pass(baskets, min_count):
-    shard, table = shard_of(baskets), table_of_items(N_ITEMS)
+    database, table = database_of(baskets), table_of_items(N_ITEMS)
     large = None
 
     def bucket(itemset):
@@ -61,14 +61,14 @@ def test_hashing_keeps_the_items_of_subsets_whose_own_subsets_pass(baskets, min_
                 for itemset in combinations(basket, size)
                 if large is None or all(bucket(s) in large for s in combinations(itemset, size - 1))
             ]
-            for basket in lists_of(shard)
+            for basket in lists_of(database)
         ]
         with Job(Resources(1), "Hashing") as job:
-            table, shard = hash_subsets(shard, table, 0, min_count, job)
+            table, database = hash_subsets(database, table, 0, min_count, job)
         counts = Counter(bucket(itemset) for itemsets in hashed for itemset in itemsets)
         large = {j for j, count in counts.items() if count >= min_count}
         assert set(np.flatnonzero(np.unpackbits(table.large, bitorder="little"))) == large
-        assert lists_of(shard) == [sorted(set().union(*sets)) for sets in hashed if sets]
+        assert lists_of(database) == [sorted(set().union(*sets)) for sets in hashed if sets]
 
 
 def test_the_filter_leaves_a_tenth_of_the_pairs_and_the_baskets_dwindle():

@@ -14,9 +14,9 @@ from orebody.fpga.happi.ops import LARGE, buckets_of
 from orebody.fpga.happi.plan import Plan, n_subsets
 from orebody.fpga.levels import sets_of
 from orebody.fpga.systolic.formula import ArrayFormula
+from orebody.itemsets.database import Database
 from orebody.itemsets.levelwise.level import Extensions, Level, extend, frequent_of
 from orebody.itemsets.levelwise.trimming import trim
-from orebody.itemsets.shard import Shard
 from orebody.itemsets.trie import Trie
 
 SUBSETS_AT_ONCE = 1 << 20
@@ -30,47 +30,49 @@ class HappiFormula(ArrayFormula):
     ) -> None:
         super().__init__(core, search, tile_words, latency)
         self._plan = plan
-        self._shard: Shard
+        self._database: Database
 
-    def reduce(self, shard: Shard, counted: Level) -> Shard:
+    def reduce(self, database: Database, counted: Level) -> Database:
         if counted.size == 1:
-            self._shard = shard
-        return self._shard
+            self._database = database
+        return self._database
 
     def generate(self, level: Level) -> Extensions:
         candidates = self.generator(level, lambda _, n_extensions, __: int(n_extensions.sum()))
         assert candidates is not None  # With a filter, even pairs are listed.
         self.add_generation(level)
-        shard, n_candidates, size = self._shard, candidates.n_itemsets, level.size + 1
-        if self._plan.hashes(shard, n_candidates, size):
-            bits, n_words = self._plan.table_bits, n_subsets(shard, 1)
-            self.add(exchanges=1, sent=5 + n_words, inner=2**bits + n_subsets(shard, size))
+        database, n_candidates, size = self._database, candidates.n_itemsets, level.size + 1
+        if self._plan.hashes(database, n_candidates, size):
+            bits, n_words = self._plan.table_bits, n_subsets(database, 1)
+            self.add(exchanges=1, sent=5 + n_words, inner=2**bits + n_subsets(database, size))
             self.add(exchanges=1, sent=1 + n_candidates * size)
             self.add(inner=n_candidates, link=n_candidates)
             buckets = buckets_of(sets_of(extend(level, candidates), size), bits)
-            loads = np.minimum(_table_of(shard, size, bits)[buckets], LARGE).astype(np.int32)
+            loads = np.minimum(_table_of(database, size, bits)[buckets], LARGE).astype(np.int32)
             candidates = frequent_of(candidates, loads, min(self.query.min_count, LARGE))[0]
         self._candidates = candidates
         return candidates
 
     def count(self, candidates: Trie, size: int) -> Ints:
         counts = super().count(candidates, size)
-        if self._shard.n_rows and self._plan.trims(self._shard, len(counts), size):
+        if self._database.n_rows and self._plan.trims(self._database, len(counts), size):
             counted = Level(size, self._candidates, counts, candidates)
-            self._shard = trim(self._shard, counted, self.job)
+            self._database = trim(self._database, counted, self.job)
             self.add(inner=size * int(counts.sum(dtype=np.int64)) + self.n_words)
-            self.add(exchanges=self.n_tiles, sent=2 * self.n_tiles, link=n_subsets(self._shard, 1))
+            self.add(
+                exchanges=self.n_tiles, sent=2 * self.n_tiles, link=n_subsets(self._database, 1)
+            )
         return counts
 
 
-def _table_of(shard: Shard, size: int, bits: int) -> Longs:
+def _table_of(database: Database, size: int, bits: int) -> Longs:
     """How many of the baskets' subsets fall in each bucket."""
-    table, lengths = np.zeros(1 << bits), np.diff(shard.starts)
+    table, lengths = np.zeros(1 << bits), np.diff(database.starts)
     for length in np.unique(lengths[lengths >= size]).tolist():
         places: Ints = np.fromiter(combinations(range(length), size), f"({size},)i4")
         rows, n_rows = np.flatnonzero(lengths == length), SUBSETS_AT_ONCE // len(places) + 1
         for some in np.split(rows, range(n_rows, len(rows), n_rows)):
-            buckets = buckets_of(shard.items[shard.starts[some, None, None] + places], bits)
-            weights = np.repeat(shard.weights[some], len(places))
+            buckets = buckets_of(database.items[database.starts[some, None, None] + places], bits)
+            weights = np.repeat(database.weights[some], len(places))
             table += np.bincount(buckets.ravel(), weights, len(table))
     return table.astype(np.int64)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from orebody.fpga.happi.ops import HASH_FACTORS, HASHED_ITEMS, LARGE
+from orebody.itemsets.database import Database
 from orebody.itemsets.query import Query
-from orebody.itemsets.shard import Shard
 
 
-def n_subsets(shard: Shard, size: int) -> int:
-    n_baskets = np.bincount(np.diff(shard.starts), shard.weights)
+def n_subsets(database: Database, size: int) -> int:
+    n_baskets = np.bincount(np.diff(database.starts), database.weights)
     return sum(comb(n, size) * int(n_baskets[n]) for n in np.flatnonzero(n_baskets).tolist())
 
 
@@ -20,24 +20,28 @@ class Plan(NamedTuple):
     table_bits: int
     query: Query
 
-    def hashes(self, shard: Shard, n_candidates: int, size: int) -> bool:
+    def hashes(self, database: Database, n_candidates: int, size: int) -> bool:
         """Only if the mean bucket stays small, and at half of the most that it could save."""
-        if size > len(HASH_FACTORS) or np.diff(shard.starts).max(initial=0) > HASHED_ITEMS:
+        if size > len(HASH_FACTORS) or np.diff(database.starts).max(initial=0) > HASHED_ITEMS:
             return False
-        n_hashed, n_buckets, n_words = n_subsets(shard, size), 1 << self.table_bits, _words(shard)
+        n_hashed, n_buckets, n_words = (
+            n_subsets(database, size),
+            1 << self.table_bits,
+            _words(database),
+        )
         cycles = n_buckets + n_words + n_hashed + n_candidates * (size + 1)
         is_sparse = n_hashed < n_buckets * min(self.query.min_count, LARGE)
         return is_sparse and 2 * cycles < (n_candidates - 1) // self.n_cells * n_words
 
-    def trims(self, shard: Shard, n_candidates: int, size: int) -> bool:
+    def trims(self, database: Database, n_candidates: int, size: int) -> bool:
         """Only if a batch's marks, which take a cycle each, promise to be fewer than the items.
 
         A candidate is taken to be just frequent, or as common as the mean itemset of its size.
         """
-        count = max(self.query.min_count, n_subsets(shard, size) // comb(shard.n_items, size))
+        count = max(self.query.min_count, n_subsets(database, size) // comb(database.n_items, size))
         n_marks = min(n_candidates, self.n_cells) * count * size
-        return size < min(self.query.max_size, n_candidates) and n_marks <= _words(shard)
+        return size < min(self.query.max_size, n_candidates) and n_marks <= _words(database)
 
 
-def _words(shard: Shard) -> int:
-    return n_subsets(shard, 1)
+def _words(database: Database) -> int:
+    return n_subsets(database, 1)

@@ -18,9 +18,9 @@ from orebody.fpga.systolic.ops import (
     ArrayOp,
 )
 from orebody.fpga.words import Op, Words, ops_of, pack, pack_baskets, pack_sets, tiles_of, values_of
+from orebody.itemsets.database import Database
 from orebody.itemsets.levelwise.driver import Counter, Steps
 from orebody.itemsets.levelwise.level import Extensions, Level, extensions_of
-from orebody.itemsets.shard import Shard
 
 
 class ArraySteps(Steps):
@@ -43,9 +43,9 @@ class ArraySteps(Steps):
         n_extensions = np.bincount(owners, minlength=len(sets)).astype(np.int32)
         return extensions_of(n_extensions, [items[np.lexsort((items, owners))]])
 
-    def open_counter(self, shard: Shard) -> Counter:
-        baskets = pack_baskets(shard)
-        return SetCounter(shard.n_items, lambda sets: self.count(baskets, sets))
+    def open_counter(self, database: Database) -> Counter:
+        baskets = pack_baskets(database)
+        return SetCounter(database.n_items, lambda sets: self.count(baskets, sets))
 
     def notes(self) -> dict[str, Any]:
         return {"joined": self._n_joined}

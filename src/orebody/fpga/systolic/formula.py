@@ -12,9 +12,9 @@ from orebody.fpga.core import Core, Search
 from orebody.fpga.port import Cost
 from orebody.fpga.systolic.ops import CELL_ITEMS, COUNT_WORDS, MOST_ITEMS, MOST_TILE_WORDS
 from orebody.fpga.words import pack_baskets, tiles_of
+from orebody.itemsets.database import Database
 from orebody.itemsets.levelwise.driver import Counter, CpuCounter, Steps
 from orebody.itemsets.levelwise.level import Extensions, Level
-from orebody.itemsets.shard import Shard
 from orebody.itemsets.trie import Trie
 
 
@@ -53,9 +53,9 @@ class ArrayFormula(Steps):
         self.add(exchanges=n_tiles, sent=n_tiles * (n_batches + n_sets * (size + COUNT_WORDS)))
         self.add(inner=n_batches * self.n_words, link=self.n_words + n_tiles * n_sets * COUNT_WORDS)
 
-    def measure(self, shard: Shard) -> None:
+    def measure(self, database: Database) -> None:
         """Take the baskets that are streamed from now on."""
-        baskets = pack_baskets(shard)
+        baskets = pack_baskets(database)
         self.n_words = len(baskets)
         self.n_tiles = sum(1 for _ in tiles_of(baskets, self._tile_words))
 
@@ -64,9 +64,9 @@ class ArrayFormula(Steps):
         self.add_generation(level)
         return candidates
 
-    def open_counter(self, shard: Shard) -> Counter:
-        self.measure(shard)
-        self._counter, self._n_items = CpuCounter(shard, self.job), shard.n_items
+    def open_counter(self, database: Database) -> Counter:
+        self.measure(database)
+        self._counter, self._n_items = CpuCounter(database, self.job), database.n_items
         return self
 
     def frequent_pairs(

@@ -14,11 +14,11 @@ import numpy as np
 from orebody.data.arrays import Longs
 from orebody.data.prefix_tree import PrefixTree
 from orebody.fpga.core import Search
+from orebody.itemsets.database import database_of
 from orebody.itemsets.fpgrowth.driver import fpgrowth
 from orebody.itemsets.prefix_trees import empty_tree, node_sizes, spell, tree_of_sets
 from orebody.itemsets.query import check_results, check_room
 from orebody.itemsets.ranking import ranking_of
-from orebody.itemsets.shard import shard_of
 
 BATCH_MASKS = 1 << 18
 """Databases are solved together until they have this many baskets and questions."""
@@ -75,17 +75,20 @@ def _stems(search: Search, n_head: int) -> PrefixTree:
 
 def _projector(search: Search, stems: PrefixTree, n_head: int) -> Callable[[int], Longs]:
     """What gives each stem's conditional database."""
-    shard = shard_of(search.census, search.ranking, search.job)
-    rows, in_head = np.repeat(np.arange(shard.n_rows), np.diff(shard.starts)), shard.items < n_head
+    merged = database_of(search.census, search.ranking, search.job)
+    rows, in_head = (
+        np.repeat(np.arange(merged.n_rows), np.diff(merged.starts)),
+        merged.items < n_head,
+    )
 
     def sums(bits: Longs) -> Longs:
-        return np.bincount(rows[in_head], 1 << bits, shard.n_rows).astype(np.int64)
+        return np.bincount(rows[in_head], 1 << bits, merged.n_rows).astype(np.int64)
 
-    head = shard.items[in_head].astype(np.int64)
+    head = merged.items[in_head].astype(np.int64)
     order = np.argsort(-sums(n_head - 1 - head), kind="stable")
-    masks, weights = sums(head)[order], shard.weights[order]
-    entries = np.sort(shard.items.astype(np.int64) << 32 | np.argsort(order)[rows])
-    lists = np.split(entries & 0xFFFFFFFF, np.cumsum(np.bincount(shard.items))[:-1])
+    masks, weights = sums(head)[order], merged.weights[order]
+    entries = np.sort(merged.items.astype(np.int64) << 32 | np.argsort(order)[rows])
+    lists = np.split(entries & 0xFFFFFFFF, np.cumsum(np.bincount(merged.items))[:-1])
 
     @lru_cache(256)  # Stems come in rank order, so neighbours share their prefixes.
     def rows_with(stem: int) -> Longs:

@@ -13,6 +13,7 @@ import numpy as np
 from orebody.data.arrays import Ints, Longs
 from orebody.data.ordering import stable_order
 from orebody.data.rows import Rows
+from orebody.itemsets.database import Database, database_of
 from orebody.itemsets.eclat import mask_rows
 from orebody.itemsets.eclat.bitmaps import Bitmaps, bitmap_of, is_deep
 from orebody.itemsets.eclat.lists import LENGTH_BITS, LIST_COST
@@ -21,7 +22,6 @@ from orebody.itemsets.eclat.node import Node
 from orebody.itemsets.eclat.search import CLOSED
 from orebody.itemsets.query import KINDS, Query
 from orebody.itemsets.ranking import Census, Ranking
-from orebody.itemsets.shard import Shard, shard_of
 from orebody.itemsets.sorting import sort_distinct
 from orebody.runtime.flag import should_stop
 from orebody.runtime.job import Job
@@ -75,9 +75,9 @@ def build_root(census: Census, ranking: Ranking, query: Query, job: Job) -> Root
         if is_light or _is_deep(root, query.min_count):
             return merged
     elif census.weights is not None:
-        return _with_weighted_lists(root, shard_of(census, ranking, job), witnesses)
-    elif (shard := _if_well_merged(census, ranking, job)) is not None:
-        return _with_weighted_lists(root, shard, witnesses)
+        return _with_weighted_lists(root, database_of(census, ranking, job), witnesses)
+    elif (database := _if_well_merged(census, ranking, job)) is not None:
+        return _with_weighted_lists(root, database, witnesses)
     return _with_bitmaps_and_lists(root, census, ranking, witnesses, job)
 
 
@@ -128,27 +128,27 @@ def _is_deep(root: Root, min_count: int) -> bool:
     return is_deep(root_node(root), min_count)
 
 
-def _if_well_merged(census: Census, ranking: Ranking, job: Job) -> Shard | None:
+def _if_well_merged(census: Census, ranking: Ranking, job: Job) -> Database | None:
     """The rows with equal ones merged, if there are many and a sample of them has repeats."""
     if (n_entries := int(ranking.counts.sum())) < LEAST_ENTRIES_TO_MERGE:
         return None
     start = census._replace(bounds=[0, census.rows.n_rows // 32], slice_counts=census.counts[None])
-    sample = shard_of(start, ranking, job)
+    sample = database_of(start, ranking, job)
     if len(sample.items) > 0.75 * (np.diff(sample.starts) * sample.weights).sum():
         return None
-    shard = shard_of(census, ranking, job)
-    return shard if len(shard.items) * WELL_MERGED <= 2 * n_entries else None
+    database = database_of(census, ranking, job)
+    return database if len(database.items) * WELL_MERGED <= 2 * n_entries else None
 
 
-def _with_weighted_lists(root: Root, shard: Shard, whole_rows: bool) -> Root:
-    places, lengths = stable_order(shard.items), np.diff(shard.starts)
-    rows = np.repeat(np.arange(shard.n_rows), lengths)[places]
-    covered = lengths[rows] if whole_rows else places - shard.starts[rows]
+def _with_weighted_lists(root: Root, database: Database, whole_rows: bool) -> Root:
+    places, lengths = stable_order(database.items), np.diff(database.starts)
+    rows = np.repeat(np.arange(database.n_rows), lengths)[places]
+    covered = lengths[rows] if whole_rows else places - database.starts[rows]
     return root._replace(
-        weights=shard.weights[rows],
-        entries=np.append(shard.items, np.zeros(INT_LANES, np.int32)),
-        spans=shard.starts[rows] << LENGTH_BITS | covered,
-        starts=np.searchsorted(shard.items[places], np.arange(shard.n_items + 1)),
+        weights=database.weights[rows],
+        entries=np.append(database.items, np.zeros(INT_LANES, np.int32)),
+        spans=database.starts[rows] << LENGTH_BITS | covered,
+        starts=np.searchsorted(database.items[places], np.arange(database.n_items + 1)),
     )
 
 

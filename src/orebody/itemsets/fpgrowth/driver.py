@@ -8,6 +8,7 @@ import numpy as np
 from orebody.data.arrays import Ints, Longs
 from orebody.data.errors import LimitError
 from orebody.data.prefix_tree import MOST_NODES, PrefixTree
+from orebody.itemsets.database import Database, database_of
 from orebody.itemsets.eclat.driver import Traversal
 from orebody.itemsets.eclat.root import Root, root_node
 from orebody.itemsets.eclat.worker import Room, Tasks, Worker, begin_task, end_task
@@ -15,7 +16,6 @@ from orebody.itemsets.fpgrowth.growth import TOTALS, grow
 from orebody.itemsets.fpgrowth.tree import clear, insert, lay_out, link_header, tree_ints
 from orebody.itemsets.query import Query
 from orebody.itemsets.ranking import Census, Ranking
-from orebody.itemsets.shard import Shard, shard_of
 from orebody.runtime.flag import should_stop
 from orebody.runtime.job import Job
 from orebody.runtime.kernel import kernel
@@ -34,7 +34,7 @@ def fpgrowth(
 ) -> tuple[PrefixTree, dict[str, Any]]:
     """Han, Pei and Yin's FP-Growth."""
     job.begin("Building the FP-tree")
-    planted, n_nodes = _plant(shard_of(census, ranking, job), job)
+    planted, n_nodes = _plant(database_of(census, ranking, job), job)
     keys = ranking.counts << 32 | np.arange(ranking.n_items)
     root = Root(census.rows.n_rows, min(census.longest, ranking.n_items), keys)
     search = Traversal(root, query, job, new_worker=partial(_Grower, planted))
@@ -43,13 +43,15 @@ def fpgrowth(
     return search.tree(), stats
 
 
-def _plant(shard: Shard, job: Job) -> tuple[_Planted, int]:
-    """The FP-tree of a shard, and its number of nodes."""
-    if len(shard.items) >= MOST_NODES:
+def _plant(database: Database, job: Job) -> tuple[_Planted, int]:
+    """The FP-tree of a database, and its number of nodes."""
+    if len(database.items) >= MOST_NODES:
         raise LimitError('These baskets are too many for an FP-tree. Use `algorithm="eclat"`.')
-    shape = shard.n_rows, len(shard.items), shard.n_items
+    shape = database.n_rows, len(database.items), database.n_items
     planted = _Planted(np.empty(_tree_ints(shape), np.int32), shape)
-    return planted, job.run(lambda: _insert_rows(shard, planted, job.flag), steps=len(shard.items))
+    return planted, job.run(
+        lambda: _insert_rows(database, planted, job.flag), steps=len(database.items)
+    )
 
 
 @kernel
@@ -58,16 +60,16 @@ def _tree_ints(shape: tuple[int, int, int]) -> int:
 
 
 @kernel
-def _insert_rows(shard: Shard, planted: _Planted, flag: Longs) -> int:
+def _insert_rows(database: Database, planted: _Planted, flag: Longs) -> int:
     tree = lay_out(first(planted.memory), *planted.shape)
-    n_nodes = clear(tree, shard.n_items)
-    for row in range(len(shard.weights)):
+    n_nodes = clear(tree, database.n_items)
+    for row in range(len(database.weights)):
         if should_stop(flag):
             return 0
-        start, stop = shard.starts[row], shard.starts[row + 1]
-        path = at(first(shard.items), start)
-        n_nodes = insert(tree, n_nodes, path, stop - start, shard.weights[row])
-    link_header(tree, n_nodes, shard.n_items)
+        start, stop = database.starts[row], database.starts[row + 1]
+        path = at(first(database.items), start)
+        n_nodes = insert(tree, n_nodes, path, stop - start, database.weights[row])
+    link_header(tree, n_nodes, database.n_items)
     return n_nodes
 
 

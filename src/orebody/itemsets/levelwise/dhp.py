@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from orebody.data.prefix_tree import PrefixTree
+from orebody.itemsets.database import Database
 from orebody.itemsets.levelwise.driver import Steps, mine_levels
 from orebody.itemsets.levelwise.hashing import HashTable, filter_of, hash_subsets, table_of_items
 from orebody.itemsets.levelwise.level import Extensions, Level
@@ -18,7 +19,6 @@ from orebody.itemsets.levelwise.limits import CANDIDATE_BYTES
 from orebody.itemsets.levelwise.trimming import trim
 from orebody.itemsets.query import Query
 from orebody.itemsets.ranking import Census, Ranking
-from orebody.itemsets.shard import Shard
 from orebody.runtime.job import Job
 
 LARGE = 16
@@ -46,20 +46,22 @@ class _Dhp(Steps):
         self._table: HashTable | None = table_of_items(ranking.n_items)
         self._n_entries = int(ranking.counts.sum())
 
-    def reduce(self, shard: Shard, counted: Level) -> Shard:
+    def reduce(self, database: Database, counted: Level) -> Database:
         n_hits = int(counted.counts.sum(dtype=np.int64))
         if counted.size > 1 and n_hits <= HITS_PER_ENTRY * self._n_entries + SMALL_WORK:
-            shard = trim(shard, counted, self.job)
+            database = trim(database, counted, self.job)
         table, self._table = self._table, None
         if table and (table.size == 1 or table.n_large >= LARGE):
-            n_subsets = _n_subsets(shard, table.size + 1)
-            if max(n_subsets, _n_subsets(shard, table.size)) <= (
+            n_subsets = _n_subsets(database, table.size + 1)
+            if max(n_subsets, _n_subsets(database, table.size)) <= (
                 HASHED_PER_ENTRY * self._n_entries + SMALL_WORK
             ):
                 min_count = self.query.min_count
-                self._table, shard = hash_subsets(shard, table, n_subsets, min_count, self.job)
-        self._n_entries = int(np.diff(shard.starts) @ shard.weights)
-        return shard
+                self._table, database = hash_subsets(
+                    database, table, n_subsets, min_count, self.job
+                )
+        self._n_entries = int(np.diff(database.starts) @ database.weights)
+        return database
 
     def generate(self, level: Level) -> Extensions | None:
         table = self._table
@@ -81,7 +83,7 @@ class _Dhp(Steps):
         return n_passing > min(MOST_LISTED_PAIRS, self.job.resources.memory // CANDIDATE_BYTES // 2)
 
 
-def _n_subsets(shard: Shard, size: int) -> int:
+def _n_subsets(database: Database, size: int) -> int:
     """The subsets of one size in all baskets."""
-    n_baskets = np.bincount(np.diff(shard.starts), shard.weights)
+    n_baskets = np.bincount(np.diff(database.starts), database.weights)
     return sum(comb(n, size) * int(n_baskets[n]) for n in np.flatnonzero(n_baskets).tolist())

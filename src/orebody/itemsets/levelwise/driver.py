@@ -9,6 +9,7 @@ import numpy as np
 from orebody.data.arrays import Ints
 from orebody.data.prefix_tree import PrefixTree
 from orebody.itemsets.counting import count_trie
+from orebody.itemsets.database import Database, database_of
 from orebody.itemsets.levelwise.candidates import Generator
 from orebody.itemsets.levelwise.level import (
     Extensions,
@@ -23,13 +24,12 @@ from orebody.itemsets.levelwise.pairs import frequent_pairs
 from orebody.itemsets.occurrences import occurrences_of
 from orebody.itemsets.query import Query
 from orebody.itemsets.ranking import Census, Ranking
-from orebody.itemsets.shard import Shard, shard_of
 from orebody.itemsets.trie import Trie
 from orebody.runtime.job import Job
 
 
 class Counter(Protocol):
-    """Counts in one shard, which it keeps loaded."""
+    """Counts in one database, which it keeps loaded."""
 
     def frequent_pairs(
         self, min_count: int, report: Callable[[int], None]
@@ -43,8 +43,8 @@ class Counter(Protocol):
 class CpuCounter:
     """The `Counter` that runs on the job's threads."""
 
-    def __init__(self, shard: Shard, job: Job) -> None:
-        self._occurrences, self._job = occurrences_of(shard, job), job
+    def __init__(self, database: Database, job: Job) -> None:
+        self._occurrences, self._job = occurrences_of(database, job), job
 
     def frequent_pairs(
         self, min_count: int, report: Callable[[int], None]
@@ -68,12 +68,12 @@ class Steps:
         """The candidates that extend a level. None stands for every pair."""
         return self.generator(level)
 
-    def open_counter(self, shard: Shard) -> Counter:
-        return CpuCounter(shard, self.job)
+    def open_counter(self, database: Database) -> Counter:
+        return CpuCounter(database, self.job)
 
-    def reduce(self, shard: Shard, counted: Level) -> Shard:
+    def reduce(self, database: Database, counted: Level) -> Database:
         """Rows that give each frequent itemset larger than the counted ones its full count."""
-        return shard
+        return database
 
     def notes(self) -> dict[str, Any]:
         """What else there is to show of the level that was generated last."""
@@ -96,22 +96,22 @@ def mine_levels(
     steps.limits.add_level(level, np.array([n_baskets], np.int32))
     found = [(level.sets, level.counts)]
     rows = [_row(level, int(np.count_nonzero(census.counts)), n_baskets, steps)]
-    shard, counter = shard_of(census, ranking, job), None
+    database, counter = database_of(census, ranking, job), None
     while level.size < query.max_size and level.sets.n_itemsets > level.size:
-        reduced = steps.reduce(shard, counted)
+        reduced = steps.reduce(database, counted)
         del counted  # The candidates may be many times the frequent itemsets.
-        if reduced is not shard:
-            shard, counter = reduced, None
+        if reduced is not database:
+            database, counter = reduced, None
         candidates = steps.generate(level)
         if candidates is not None and not candidates.n_itemsets:
             break
-        counter = counter or steps.open_counter(shard)
+        counter = counter or steps.open_counter(database)
         n_candidates = comb(ranking.n_items, 2) if candidates is None else candidates.n_itemsets
         counted, level = _count_next(level, candidates, counter, steps)
         del candidates
         steps.limits.add_level(level, found[-1][1])
         found.append((level.sets, level.counts))
-        rows.append(_row(level, n_candidates, shard.n_baskets, steps))
+        rows.append(_row(level, n_candidates, database.n_baskets, steps))
     job.begin("Listing itemsets")
     n_found = sum(len(counts) for _, counts in found)
     tree = job.run(lambda: tree_of_levels(found, n_baskets), steps=n_found)

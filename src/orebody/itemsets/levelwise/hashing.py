@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from orebody.data.arrays import Bytes, Ints, Longs
+from orebody.itemsets.database import Database, scrambled
 from orebody.itemsets.levelwise.candidates import Filter
 from orebody.itemsets.levelwise.level import Level
 from orebody.itemsets.levelwise.trimming import keep_hit
-from orebody.itemsets.shard import Shard, scrambled
 from orebody.itemsets.trie import Trie
 from orebody.runtime.flag import advance, should_stop
 from orebody.runtime.job import STEPS_WORTH_A_THREAD, Job
@@ -65,26 +65,29 @@ def table_of_items(n_items: int) -> HashTable:
 
 
 def hash_subsets(
-    shard: Shard, table: HashTable, n_subsets: int, min_count: int, job: Job
-) -> tuple[HashTable, Shard]:
+    database: Database, table: HashTable, n_subsets: int, min_count: int, job: Job
+) -> tuple[HashTable, Database]:
     """Fill the next table with the subsets of the baskets whose own subsets all pass this one.
 
     Returns also the baskets without the items that were in no such subset.
     """
     n_buckets = job.resources.memory // (MEMORY_SHARE * BUCKET_BYTES)
-    most_large = min(n_subsets // min_count, SPARE_BUCKETS * comb(shard.n_items, table.size + 1))
+    most_large = min(n_subsets // min_count, SPARE_BUCKETS * comb(database.n_items, table.size + 1))
     bits = min((SPARE_BUCKETS * most_large).bit_length(), n_buckets.bit_length() - 1, MOST_BITS)
     bits = max(bits, LEAST_BITS)
     n_tables = max(min(job.threads, n_buckets >> bits, n_subsets // STEPS_WORTH_A_THREAD), 1)
-    counts, hits = np.zeros((n_tables, 1 << bits), np.int32), np.zeros(len(shard.items), np.int32)
+    counts, hits = (
+        np.zeros((n_tables, 1 << bits), np.int32),
+        np.zeros(len(database.items), np.int32),
+    )
 
     def hash_slice(j: int) -> None:
-        start, stop = shard.n_rows * j // n_tables, shard.n_rows * (j + 1) // n_tables
+        start, stop = database.n_rows * j // n_tables, database.n_rows * (j + 1) // n_tables
         buckets = _Buckets(counts[j], bits, min_count)
         chosen = np.empty(table.size + 32, np.int64)  # Apart from other threads' cache lines.
-        _hash_rows(shard, start, stop, table, buckets, hits, chosen, job.flag)
+        _hash_rows(database, start, stop, table, buckets, hits, chosen, job.flag)
 
-    job.begin(f"Hashing itemsets of {table.size + 1}", shard.n_rows)
+    job.begin(f"Hashing itemsets of {table.size + 1}", database.n_rows)
     job.map(hash_slice, range(n_tables), steps=n_subsets)
     total, *others = counts.view(np.uint32)
     for other in others:
@@ -92,7 +95,7 @@ def hash_subsets(
     large = total >= min_count
     packed, n_large = np.packbits(large, bitorder="little"), int(np.count_nonzero(large))
     filled = HashTable(table.size + 1, table.keys, bits, packed, n_large)
-    return filled, keep_hit(shard, hits, 1, filled.size, job)
+    return filled, keep_hit(database, hits, 1, filled.size, job)
 
 
 @step
@@ -103,7 +106,7 @@ def _is_large(table: HashTable, hashed: int) -> int:
 
 @kernel
 def _hash_rows(
-    shard: Shard,
+    database: Database,
     start: int,
     stop: int,
     table: HashTable,
@@ -113,8 +116,8 @@ def _hash_rows(
     flag: Longs,
 ) -> None:
     for row in range(start, stop):
-        offset, length = shard.starts[row], shard.starts[row + 1] - shard.starts[row]
-        items, weight = at(first(shard.items), offset), shard.weights[row]
+        offset, length = database.starts[row], database.starts[row + 1] - database.starts[row]
+        items, weight = at(first(database.items), offset), database.weights[row]
         basket = _Basket(items, weight, at(first(hits), offset), first(chosen), flag)
         _choose(basket, table, buckets, 0, 0, length)
         if row % 64 == 0:

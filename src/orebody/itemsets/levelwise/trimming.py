@@ -11,9 +11,9 @@ import numpy as np
 from numba import int64
 
 from orebody.data.arrays import Ints, Longs
+from orebody.itemsets.database import Database, blank, head
 from orebody.itemsets.lattice import ABSENT, Children, child, children_of
 from orebody.itemsets.levelwise.level import Level
-from orebody.itemsets.shard import Shard, blank, head
 from orebody.itemsets.trie import tree_of
 from orebody.runtime.flag import advance, should_stop
 from orebody.runtime.job import Job
@@ -34,26 +34,26 @@ class _Walk(NamedTuple):
     flag: Longs
 
 
-def trim(shard: Shard, counted: Level, job: Job) -> Shard:
+def trim(database: Database, counted: Level, job: Job) -> Database:
     """The baskets and items that may be in a frequent itemset larger than the counted ones."""
-    job.begin("Trimming baskets", shard.n_rows)
+    job.begin("Trimming baskets", database.n_rows)
     candidates = job.run(
         lambda: children_of(tree_of(counted.trie, counted.trie.sizes, 0)),
         steps=counted.trie.n_nodes,
     )
-    hits = np.zeros(len(shard.items), np.int32)
+    hits = np.zeros(len(database.items), np.int32)
 
     def count_piece(start: int, stop: int) -> None:
-        places = np.full(shard.n_items, ABSENT, np.int32)
-        _count_hits(shard, start, stop, candidates, counted.size, places, hits, job.flag)
+        places = np.full(database.n_items, ABSENT, np.int32)
+        _count_hits(database, start, stop, candidates, counted.size, places, hits, job.flag)
 
-    job.map_range(count_piece, shard.n_rows, steps=8 * len(shard.items) * counted.size)
-    return keep_hit(shard, hits, counted.size, counted.size + 1, job)
+    job.map_range(count_piece, database.n_rows, steps=8 * len(database.items) * counted.size)
+    return keep_hit(database, hits, counted.size, counted.size + 1, job)
 
 
 @kernel
 def _count_hits(
-    shard: Shard,
+    database: Database,
     start: int,
     stop: int,
     candidates: Children,
@@ -63,8 +63,8 @@ def _count_hits(
     flag: Longs,
 ) -> None:
     for row in range(start, stop):
-        offset, length = shard.starts[row], shard.starts[row + 1] - shard.starts[row]
-        items = at(first(shard.items), offset)
+        offset, length = database.starts[row], database.starts[row + 1] - database.starts[row]
+        items = at(first(database.items), offset)
         if length > size:
             for place in range(length):
                 first(places)[items[place]] = place
@@ -102,21 +102,23 @@ def _hit(walk: _Walk, node: int, n_missing: int, n_items: int) -> int:
     return n_held
 
 
-def keep_hit(shard: Shard, hits: Ints, least_hits: int, least_items: int, job: Job) -> Shard:
+def keep_hit(
+    database: Database, hits: Ints, least_hits: int, least_items: int, job: Job
+) -> Database:
     """The entries with enough hits, in the rows that are left with enough items."""
-    kept = blank(shard, len(shard.items), shard.n_items)
-    n_rows = job.run(lambda: _keep(shard, hits, least_hits, least_items, kept), steps=len(hits))
+    kept = blank(database, len(database.items), database.n_items)
+    n_rows = job.run(lambda: _keep(database, hits, least_hits, least_items, kept), steps=len(hits))
     return head(kept, n_rows)
 
 
 @kernel
-def _keep(shard: Shard, hits: Ints, least_hits: int, least_items: int, kept: Shard) -> int:
+def _keep(database: Database, hits: Ints, least_hits: int, least_items: int, kept: Database) -> int:
     n_rows = 0
-    for row in range(len(shard.weights)):
+    for row in range(len(database.weights)):
         end = kept.starts[n_rows]
-        for j in range(shard.starts[row], shard.starts[row + 1]):
-            first(kept.items)[end] = first(shard.items)[j]
+        for j in range(database.starts[row], database.starts[row + 1]):
+            first(kept.items)[end] = first(database.items)[j]
             end += first(hits)[j] >= least_hits
-        kept.starts[n_rows + 1], kept.weights[n_rows] = end, shard.weights[row]
+        kept.starts[n_rows + 1], kept.weights[n_rows] = end, database.weights[row]
         n_rows += end - kept.starts[n_rows] >= least_items
     return n_rows

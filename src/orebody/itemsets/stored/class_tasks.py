@@ -7,6 +7,7 @@ import numpy as np
 
 from orebody.data.arrays import Longs
 from orebody.data.stored import ArrayWriter
+from orebody.itemsets.database import Database, database_of
 from orebody.itemsets.dealing import ranked
 from orebody.itemsets.eclat.driver import eclat_of_ranks
 from orebody.itemsets.passes import (
@@ -14,13 +15,12 @@ from orebody.itemsets.passes import (
 )
 from orebody.itemsets.query import Query, TooManyError
 from orebody.itemsets.ranking import Census, Ranking, take_census
-from orebody.itemsets.shard import Shard, shard_of
 from orebody.itemsets.stored.forest import Forest, store_tree
 from orebody.itemsets.stored.projection import (
     MERGED,
     UNMERGED,
     Section,
-    census_of_shard,
+    census_of_database,
     class_sizes,
     load_sections,
     project,
@@ -42,7 +42,7 @@ class Searched(NamedTuple):
     n_itemsets: int
 
 
-class Database(NamedTuple):
+class StoredDatabase(NamedTuple):
     sections: list[Section]
     sizes: Longs  # as `class_sizes` gives them
 
@@ -64,25 +64,25 @@ def condense(
     folder: str,
     batches: list[list[Any]],
     job: Job,
-) -> Database:
+) -> StoredDatabase:
     """Cut rows down to the ranked items, sort and merge them, and measure the classes."""
-    database = Database([], np.zeros((ranking.n_items + 1, 2), np.int64))
+    database = StoredDatabase([], np.zeros((ranking.n_items + 1, 2), np.int64))
     with ArrayWriter(folder) as file:
         for batch in batches:
             if isinstance(batch[0], Section):
-                census = census_of_shard(load_sections(batch, ranking.n_items), job)
+                census = census_of_database(load_sections(batch, ranking.n_items), job)
             else:
                 census = take_census(load(batch, required), len(ranking.ranks), job)
-            shard = shard_of(census, ranking, job)
-            np.add(database.sizes, class_sizes(shard, whole_rows), out=database.sizes)
-            database.sections.append(store_section(shard, file))
+            merged = database_of(census, ranking, job)
+            np.add(database.sizes, class_sizes(merged, whole_rows), out=database.sizes)
+            database.sections.append(store_section(merged, file))
     return database
 
 
 def count_items(n_items: int, batches: list[list[Section]], job: Job) -> Longs:
     counts = np.zeros(n_items, np.int64)
     for batch in batches:
-        counts += census_of_shard(load_sections(batch, n_items), job).counts
+        counts += census_of_database(load_sections(batch, n_items), job).counts
     return counts
 
 
@@ -122,11 +122,15 @@ def mine_group(n_items: int, query: Query, folder: str | None, group: Group, job
     return Searched(store_tree(tree, folder) if folder else [], n_itemsets)
 
 
-def _cheaper_census(shard: Shard, job: Job) -> Census:
-    size = np.array([len(shard.items) + shard.n_rows, (np.diff(shard.starts) + 1) @ shard.weights])
+def _cheaper_census(database: Database, job: Job) -> Census:
+    size = np.array(
+        [len(database.items) + database.n_rows, (np.diff(database.starts) + 1) @ database.weights]
+    )
     if cost(size) < size[UNMERGED]:
-        return census_of_shard(shard, job)
-    rows, same = shard.rows, np.arange(shard.n_items, dtype=np.int32)
+        return census_of_database(database, job)
+    rows, same = database.rows, np.arange(database.n_items, dtype=np.int32)
     if size[MERGED] < size[UNMERGED]:
-        rows = ranked(rows, np.repeat(np.arange(shard.n_rows), shard.weights), same, shard.n_items)
-    return take_census(rows, shard.n_items, job)
+        rows = ranked(
+            rows, np.repeat(np.arange(database.n_rows), database.weights), same, database.n_items
+        )
+    return take_census(rows, database.n_items, job)

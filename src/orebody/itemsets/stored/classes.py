@@ -27,9 +27,9 @@ from orebody.itemsets.query import Query, after_prefix, check_results, check_roo
 from orebody.itemsets.ranking import Ranking
 from orebody.itemsets.stored.class_tasks import (
     WEIGHTED_COST,
-    Database,
     Group,
     Searched,
+    StoredDatabase,
     condense,
     cost,
     count_items,
@@ -75,7 +75,7 @@ class _Search:
         self._room = room_for_entries(job.resources)
         self.n_groups = self._n_itemsets = self._n_nodes = self._depth = 0
 
-    def classes(self, database: Database, classes: range, query: Query) -> Searched:
+    def classes(self, database: StoredDatabase, classes: range, query: Query) -> Searched:
         """Search some classes, and let go of their database."""
         found: list[Searched] = []
         if cost(database.sizes[-1]) <= self._room:
@@ -91,25 +91,25 @@ class _Search:
 
     def condensed(
         self, batches: list[list[Any]], ranking: Ranking, required: tuple[int, ...]
-    ) -> Database:
+    ) -> StoredDatabase:
         sizes = np.zeros((self._n_items + 1, 2), np.int64)
 
-        def add(part: Database) -> list[Section]:
+        def add(part: StoredDatabase) -> list[Section]:
             np.add(sizes, part.sizes, out=sizes)
             return part.sections
 
         work = partial(condense, required, ranking, self._whole_rows, self._folder)
         parts = each_batch(self._job, "Sorting baskets", work, batches, add)
-        return Database([section for part in parts for section in part], sizes)
+        return StoredDatabase([section for part in parts for section in part], sizes)
 
-    def _waves(self, database: Database, classes: range) -> Iterator[list[range]]:
+    def _waves(self, database: StoredDatabase, classes: range) -> Iterator[list[range]]:
         room = 2 * cost(database.sizes[-1])
         groups = _ranges(database, classes, max(self._room, room // GROUPS_A_WAVE))
         n_workers = self._job.resources.n_workers
         costs = [cost(database.sizes[group].sum(0)) for group in groups]
         return (groups[run] for run in runs(costs, max(room, 2 * self._room * n_workers)))
 
-    def _wave(self, database: Database, wave: list[range], query: Query) -> list[Searched]:
+    def _wave(self, database: StoredDatabase, wave: list[range], query: Query) -> list[Searched]:
         work = partial(project_wave, self._n_items, wave, self._whole_rows, self._folder)
         written = each_batch(
             self._job, "Projecting baskets", work, self._batches(database.sections)
@@ -176,7 +176,9 @@ class _Search:
         branch = Branch(item, n_baskets if is_listed else UNLISTED, found.forest)
         return Searched([branch] if self._keep else [], found.n_itemsets + is_listed)
 
-    def _frequent(self, batches: list[list[Section]], counts: Longs, query: Query) -> Database:
+    def _frequent(
+        self, batches: list[list[Section]], counts: Longs, query: Query
+    ) -> StoredDatabase:
         """The rows with only their frequent items, which keep their ranks."""
         same = np.arange(self._n_items, dtype=np.int32)
         ranks: Ints = np.where(counts >= query.min_count, same, np.int32(self._n_items))
@@ -194,7 +196,7 @@ class _Search:
         return found
 
 
-def _ranges(database: Database, classes: range, room: int) -> list[range]:
+def _ranges(database: StoredDatabase, classes: range, room: int) -> list[range]:
     """Consecutive classes in groups that cost no more than `room`. Empty ones are left out."""
     sizes = database.sizes[classes]
     cheaper = WEIGHTED_COST * sizes[:, MERGED].sum() < sizes[:, UNMERGED].sum()

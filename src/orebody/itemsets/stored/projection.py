@@ -15,9 +15,9 @@ from orebody.data.arrays import Ints, Longs
 from orebody.data.ordering import stable_order
 from orebody.data.shards import StoredRows, load_rows, store_rows
 from orebody.data.stored import ArrayWriter, StoredArray
+from orebody.itemsets.database import Database
 from orebody.itemsets.dealing import gather
 from orebody.itemsets.ranking import Census, take_census
-from orebody.itemsets.shard import Shard
 from orebody.runtime.job import Job
 from orebody.runtime.kernel import kernel
 from orebody.runtime.unsafe import first
@@ -42,68 +42,72 @@ class Section(NamedTuple):
         return self.rows.n_entries
 
 
-def store_section(shard: Shard, file: ArrayWriter) -> Section:
-    weights = shard.weights.astype(np.min_scalar_type(shard.weights.max(initial=0)))
-    return Section(store_rows(shard.rows, shard.n_items, file), file.write(weights, checked=True))
+def store_section(database: Database, file: ArrayWriter) -> Section:
+    weights = database.weights.astype(np.min_scalar_type(database.weights.max(initial=0)))
+    return Section(
+        store_rows(database.rows, database.n_items, file), file.write(weights, checked=True)
+    )
 
 
-def load_sections(sections: Sequence[Section], n_items: int) -> Shard:
+def load_sections(sections: Sequence[Section], n_items: int) -> Database:
     rows = load_rows([section.rows for section in sections])
     weights = [np.zeros(0, np.int32), *(section.weights.read() for section in sections)]
-    return Shard(*rows, np.concatenate(weights, dtype=np.int32, casting="unsafe"), n_items)
+    return Database(*rows, np.concatenate(weights, dtype=np.int32, casting="unsafe"), n_items)
 
 
-def census_of_shard(shard: Shard, job: Job) -> Census:
-    return take_census(shard.rows, shard.n_items, job, shard.weights)
+def census_of_database(database: Database, job: Job) -> Census:
+    return take_census(database.rows, database.n_items, job, database.weights)
 
 
-def class_sizes(shard: Shard, whole_rows: bool) -> Longs:
+def class_sizes(database: Database, whole_rows: bool) -> Longs:
     """The size of each class's rows, and last that of all rows, by [class, MERGED or UNMERGED]."""
-    sizes = np.zeros((shard.n_items + 1, 2), np.int64)
-    _measure(shard, whole_rows, sizes)
+    sizes = np.zeros((database.n_items + 1, 2), np.int64)
+    _measure(database, whole_rows, sizes)
     return sizes
 
 
 @kernel
-def _measure(shard: Shard, whole_rows: bool, sizes: Longs) -> None:
-    starts, items = first(shard.starts), first(shard.items)
-    for row in range(len(shard.weights)):
-        start, end, weight = starts[row], starts[row + 1], first(shard.weights)[row]
+def _measure(database: Database, whole_rows: bool, sizes: Longs) -> None:
+    starts, items = first(database.starts), first(database.items)
+    for row in range(len(database.weights)):
+        start, end, weight = starts[row], starts[row + 1], first(database.weights)[row]
         for j in range(start, end + 1):
-            item = items[j] if j < end else shard.n_items
+            item = items[j] if j < end else database.n_items
             size = (end if whole_rows else min(j + 1, end)) - start + 1
             sizes[item, MERGED] += size
             sizes[item, UNMERGED] += size * weight
 
 
 def project(
-    shard: Shard, groups: Sequence[range], whole_rows: bool, file: ArrayWriter
+    database: Database, groups: Sequence[range], whole_rows: bool, file: ArrayWriter
 ) -> list[Section]:
     """Write the rows that each of some rising ranges of classes needs."""
-    group_of = np.full(shard.n_items, NO_GROUP, np.int32)
+    group_of = np.full(database.n_items, NO_GROUP, np.int32)
     for group, classes in enumerate(groups):
         group_of[classes.start : classes.stop] = group
-    owners, rows, lengths = np.empty((3, len(shard.items) + 1), np.int32)
-    n_found = _find_spans(shard, group_of, whole_rows, owners, rows, lengths)
-    order, same = stable_order(owners[:n_found]), np.arange(shard.n_items, dtype=np.int32)
+    owners, rows, lengths = np.empty((3, len(database.items) + 1), np.int32)
+    n_found = _find_spans(database, group_of, whole_rows, owners, rows, lengths)
+    order, same = stable_order(owners[:n_found]), np.arange(database.n_items, dtype=np.int32)
     bounds = np.cumsum(np.bincount(owners[:n_found], minlength=len(groups))).tolist()
     sections = []
     for start, stop in pairwise([0, *bounds]):
         chosen = rows.take(order[start:stop])
-        begins = shard.starts.take(chosen)
+        begins = database.starts.take(chosen)
         ends = begins + lengths.take(order[start:stop])
-        copied = gather(shard.items, begins, ends, same, shard.n_items)
-        sections.append(store_section(Shard(*copied, shard.weights[chosen], shard.n_items), file))
+        copied = gather(database.items, begins, ends, same, database.n_items)
+        sections.append(
+            store_section(Database(*copied, database.weights[chosen], database.n_items), file)
+        )
     return sections
 
 
 @kernel
 def _find_spans(
-    shard: Shard, group_of: Ints, whole_rows: bool, owners: Ints, rows: Ints, lengths: Ints
+    database: Database, group_of: Ints, whole_rows: bool, owners: Ints, rows: Ints, lengths: Ints
 ) -> int:
     """List each row once for each group that it has an item of. Returns the list's length."""
-    starts, items, n_found = first(shard.starts), first(shard.items), 0
-    for row in range(len(shard.weights)):
+    starts, items, n_found = first(database.starts), first(database.items), 0
+    for row in range(len(database.weights)):
         start, end, later = starts[row], starts[row + 1], NO_GROUP
         for j in range(end - 1, start - 1, -1):
             group = first(owners)[n_found] = first(group_of)[items[j]]

@@ -20,7 +20,7 @@ MOST_SLOT_BITS = 18
 _WORD_BITS = 64
 
 
-class Shard(NamedTuple):
+class Database(NamedTuple):
     """Row r stands for `weights[r]` baskets, and holds `items[starts[r]:starts[r + 1]]`.
 
     Items are ranks below `n_items`, and rise along a row. No row is empty.
@@ -56,13 +56,13 @@ class _Merger(NamedTuple):
     marks: Longs
 
 
-def shard_of(census: Census, ranking: Ranking, job: Job) -> Shard:
+def database_of(census: Census, ranking: Ranking, job: Job) -> Database:
     """The rows of a census, cut down to the ranked items."""
     rows, n_items = census.rows, ranking.n_items
     keys = np.zeros(len(ranking.ranks), np.int64)
     keys[ranking.codes] = _item_keys(n_items)
 
-    def merged_slice(j: int) -> Shard:
+    def merged_slice(j: int) -> Database:
         start, stop = census.slices[j]
         piece = Rows(rows.starts[start : stop + 1], rows.codes)
         n_entries = int(census.slice_counts[j, ranking.codes].sum())
@@ -70,36 +70,40 @@ def shard_of(census: Census, ranking: Ranking, job: Job) -> Shard:
         return _merged(piece, weights, ranking.ranks, keys, blank(piece, n_entries, n_items), job)
 
     slices = job.map(merged_slice, range(len(census.slices)), steps=len(rows.codes))
-    shard = _joined(slices)
-    if len(slices) == 1 or 2 * shard.n_rows > rows.n_rows:
-        return shard
+    database = _joined(slices)
+    if len(slices) == 1 or 2 * database.n_rows > rows.n_rows:
+        return database
     # Rows repeat, so the slices will have many in common.
-    rows, ranks = shard.rows, np.arange(n_items, dtype=np.int32)
-    target = blank(rows, len(shard.items), n_items)
+    rows, ranks = database.rows, np.arange(n_items, dtype=np.int32)
+    target = blank(rows, len(database.items), n_items)
     return job.run(
-        lambda: _merged(rows, shard.weights, ranks, keys[ranking.codes], target, job),
-        steps=len(shard.items),
+        lambda: _merged(rows, database.weights, ranks, keys[ranking.codes], target, job),
+        steps=len(database.items),
     )
 
 
-def blank(rows: Rows | Shard, n_entries: int, n_items: int) -> Shard:
+def blank(rows: Rows | Database, n_entries: int, n_items: int) -> Database:
     """Room for as many rows as these."""
     starts, weights = np.zeros(rows.n_rows + 1, np.int64), np.empty(rows.n_rows, np.int32)
-    return Shard(starts, np.empty(n_entries, np.int32), weights, n_items)
+    return Database(starts, np.empty(n_entries, np.int32), weights, n_items)
 
 
-def head(shard: Shard, n_rows: int) -> Shard:
+def head(database: Database, n_rows: int) -> Database:
     """The first rows."""
-    starts = shard.starts[: n_rows + 1]
-    return Shard(starts, shard.items[: starts[-1]], shard.weights[:n_rows], shard.n_items)
+    starts = database.starts[: n_rows + 1]
+    return Database(
+        starts, database.items[: starts[-1]], database.weights[:n_rows], database.n_items
+    )
 
 
-def _joined(shards: list[Shard]) -> Shard:
-    """The rows of several shards in one."""
-    if len(shards) == 1:
-        return shards[0]
-    rows = stacked([shard.rows for shard in shards])
-    return Shard(*rows, np.concatenate([shard.weights for shard in shards]), shards[0].n_items)
+def _joined(databases: list[Database]) -> Database:
+    """The rows of several databases in one."""
+    if len(databases) == 1:
+        return databases[0]
+    rows = stacked([database.rows for database in databases])
+    return Database(
+        *rows, np.concatenate([database.weights for database in databases]), databases[0].n_items
+    )
 
 
 def scrambled(n: int) -> Longs:
@@ -115,7 +119,9 @@ def _item_keys(n_items: int) -> Longs:
     return 1 << np.arange(n_items) if n_items <= _WORD_BITS else scrambled(n_items)
 
 
-def _merged(rows: Rows, weights: Ints, ranks: Ints, keys: Longs, target: Shard, job: Job) -> Shard:
+def _merged(
+    rows: Rows, weights: Ints, ranks: Ints, keys: Longs, target: Database, job: Job
+) -> Database:
     bits = min(rows.n_rows.bit_length() + 1, MOST_SLOT_BITS)
     merger = _Merger(
         ranks,
@@ -130,8 +136,8 @@ def _merged(rows: Rows, weights: Ints, ranks: Ints, keys: Longs, target: Shard, 
 
 
 @kernel
-def _merge(rows: Rows, weights: Ints, merger: _Merger, shard: Shard, flag: Longs) -> int:
-    """Write each row to the shard, or add it to its twin there. Returns the number written."""
+def _merge(rows: Rows, weights: Ints, merger: _Merger, database: Database, flag: Longs) -> int:
+    """Write each row to the database, or add it to its twin there. Returns the number written."""
     signatures, n_written = first(merger.signatures), 0
     for row in range(len(weights)):
         if should_stop(flag):
@@ -143,33 +149,35 @@ def _merge(rows: Rows, weights: Ints, merger: _Merger, shard: Shard, flag: Longs
         slot = at(first(merger.slots), shift_down(signature * GOLDEN, 64 - merger.bits))
         twin = slot[0]
         is_twin = twin < n_written and signatures[twin] == signature
-        if not is_twin or shard.n_items > _WORD_BITS:
-            length = _write_sorted(codes, n_codes, merger, shard, n_written)
-            if not (is_twin and _are_equal(shard, twin, n_written)):
+        if not is_twin or database.n_items > _WORD_BITS:
+            length = _write_sorted(codes, n_codes, merger, database, n_written)
+            if not (is_twin and _are_equal(database, twin, n_written)):
                 if length:
-                    first(shard.weights)[n_written] = first(weights)[row]
+                    first(database.weights)[n_written] = first(weights)[row]
                     signatures[n_written], slot[0] = signature, n_written
                     n_written += 1
                 continue
-        first(shard.weights)[twin] += first(weights)[row]
+        first(database.weights)[twin] += first(weights)[row]
     return n_written
 
 
 @step
-def _write_sorted(codes: Pointer, n_codes: int, merger: _Merger, shard: Shard, row: int) -> int:
-    unsorted, starts, length = first(merger.unsorted), first(shard.starts), 0
+def _write_sorted(
+    codes: Pointer, n_codes: int, merger: _Merger, database: Database, row: int
+) -> int:
+    unsorted, starts, length = first(merger.unsorted), first(database.starts), 0
     for j in range(n_codes):
         rank = unsorted[length] = first(merger.ranks)[codes[j]]
-        length += rank < shard.n_items
-    target = at(first(shard.items), starts[row])
-    sort_distinct(unsorted, length, shard.n_items, target, first(merger.marks))
+        length += rank < database.n_items
+    target = at(first(database.items), starts[row])
+    sort_distinct(unsorted, length, database.n_items, target, first(merger.marks))
     starts[row + 1] = starts[row] + length
     return length
 
 
 @step
-def _are_equal(shard: Shard, row: int, other: int) -> bool:
-    starts, items, differences = first(shard.starts), first(shard.items), 0
+def _are_equal(database: Database, row: int, other: int) -> bool:
+    starts, items, differences = first(database.starts), first(database.items), 0
     length = starts[row + 1] - starts[row]
     if length != starts[other + 1] - starts[other]:
         return False
