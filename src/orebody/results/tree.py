@@ -22,7 +22,7 @@ from orebody.export.tables import tree_lines
 from orebody.readers.targets import find_target, names_column
 from orebody.report import MAX_ROWS
 from orebody.results.tree_evaluation import Evaluation, Judge, evaluate
-from orebody.results.tree_input import Intake, borrowed, pieces, remembering
+from orebody.results.tree_input import Intake, borrowed, is_small, pieces, recoding, remembering
 from orebody.results.tree_rules import LeafRule, Rulebook, write_rules
 from orebody.runtime.files import FilePath, replacing
 from orebody.runtime.resources import Resources
@@ -44,6 +44,10 @@ def checked_suffix(path: FilePath) -> str:
     if (suffix := Path(path).suffix.lower()) not in SUFFIXES:
         raise InputError(f"Cannot tell how to write {path}: end it in {', '.join(SUFFIXES)}.")
     return suffix
+
+
+def _resources(options: dict[str, Any]) -> Resources:
+    return Resources(options.get("threads"), options.get("memory"))
 
 
 class Tree:
@@ -153,7 +157,12 @@ class Tree:
         self, outcome: Callable[[Ints], NDArray[Any]], source: Any, options: dict[str, Any]
     ) -> NDArray[Any]:
         """What is made of each row's leaf. Only that is held for all rows at once."""
-        table, whole, done = self._intake.read(source, options, also=[]), np.empty(0), 0
+        table = self._intake.read(source, options, also=[])
+        if isinstance(table, Table) and is_small(table, len(self._model.features)):
+            return outcome(
+                self._router.route(*self._intake.fitted(table, recoding), _resources(options))
+            )
+        whole, done = np.empty(0), 0
         with borrowed(table, source):
             for _, leaves in self._routed(table, options):
                 if len(own := outcome(leaves)) == len(table):
@@ -167,7 +176,7 @@ class Tree:
         self, table: Table | StoredTable, options: dict[str, Any]
     ) -> Iterator[tuple[Table, Ints]]:
         """A table in pieces that fit the budget, each with its rows' leaves."""
-        resources, recode = Resources(options.get("threads"), options.get("memory")), remembering()
+        resources, recode = _resources(options), remembering()
         for piece in pieces(table, len(self._model.features), resources):
             yield piece, self._router.route(*self._intake.fitted(piece, recode), resources)
 

@@ -89,14 +89,12 @@ class Judge:
         """Rows without a target are left out."""
         column, known = as_category(target, len(leaves)), len(self._model.classes)
         y = self._recode(column, self._model.classes).astype(np.int64)[column.values]
-        codes, places = np.unique(column.values[y == known], return_inverse=True)
-        met, labels = self._strangers, np.asarray(column.labels)[codes].tolist()
-        y[y == known] += np.array([met.setdefault(label, len(met)) for label in labels], int)[
-            places
-        ]
-        self._arrivals.add(
-            arrivals_of(leaves[y != NO_CODE], y[y != NO_CODE], len(self._found.rows))
-        )
+        if (is_strange := y == known).any():
+            codes, places = np.unique(column.values[is_strange], return_inverse=True)
+            met, labels = self._strangers, np.asarray(column.labels)[codes].tolist()
+            y[is_strange] += np.array([met.setdefault(label, len(met)) for label in labels])[places]
+        has_target = y != NO_CODE
+        self._arrivals.add(arrivals_of(leaves[has_target], y[has_target], len(self._found.rows)))
 
     def verdict(self) -> Evaluation:
         classes, others = self._model.classes.tolist(), sorted(self._strangers)
@@ -108,9 +106,11 @@ class Judge:
                 f"The labels {listed(others)} match none of the tree's classes, "
                 f"which are {listed(classes)}."
             )
-        ranks = np.argsort([self._strangers[label] for label in others])
-        y = np.r_[: len(classes), len(classes) + ranks][cells // n_nodes]
-        arrivals = Sums(y * n_nodes + cells % n_nodes, rows).merged()
+        arrivals = Sums(cells, rows)
+        if others:
+            ranks = np.argsort([self._strangers[label] for label in others])
+            y = np.r_[: len(classes), len(classes) + ranks][cells // n_nodes]
+            arrivals = Sums(y * n_nodes + cells % n_nodes, rows).merged()
         return evaluate(self._model, self._found, arrivals, [*classes, *others])
 
 

@@ -40,10 +40,15 @@ def borrowed(table: Table | StoredTable, source: Any) -> AbstractContextManager[
     return owner if isinstance(owner, Scratch) else nullcontext()
 
 
+def is_small(table: Table, width: int) -> bool:
+    """Whether so many of a table's columns can be converted within any budget."""
+    return table.n_rows * (width + 1) <= LEAST_CELLS
+
+
 def pieces(table: Table | StoredTable, width: int, resources: Resources) -> Iterator[Table]:
     """A table's rows in order, as many at a time as leave room to convert `width` columns."""
     if isinstance(table, Table):
-        if len(table) * (width + 1) <= LEAST_CELLS:
+        if is_small(table, width):
             yield table
             return
         is_as_is = (

@@ -24,7 +24,7 @@ class Sums(NamedTuple):
         """What this is if its numbers are out of order, or repeat."""
         order = np.argsort(self.keys, kind="stable")
         keys = self.keys[order]
-        starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]][: len(keys)])
+        starts = np.flatnonzero(np.concatenate([[len(keys) > 0], keys[1:] != keys[:-1]]))
         return Sums(keys[starts], np.add.reduceat(self.counts[order], starts))
 
 
@@ -37,6 +37,9 @@ class Summing:
         self._n_waiting = 0
 
     def add(self, part: Sums) -> None:
+        if not len(self.so_far.keys):
+            self.so_far = part
+            return
         self._waiting.append(part)
         self._n_waiting += len(part.keys)
         if self._n_waiting > len(self.so_far.keys):
