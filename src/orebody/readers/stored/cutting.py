@@ -18,7 +18,7 @@ from orebody.readers.formats.delimited import TextSheet
 from orebody.readers.frame import Sheet
 from orebody.readers.opening import JSON_BYTES, Source, Unparsed
 from orebody.readers.room import Room
-from orebody.readers.stored.pieces import Ask, in_order, outcome_of
+from orebody.readers.stored.pieces import Ask, do_all, in_order, outcome_of
 from orebody.readers.text.scan import Reach, Span, line_end, mend, span_from, tokenize
 from orebody.readers.text.tokenizer import QUOTE, WHOLE
 from orebody.runtime.job import Job
@@ -62,11 +62,11 @@ class Cutter(NamedTuple):
 
 
 def run(job: Job, description: str, tasks: Sequence[Task]) -> list[Any]:
-    return in_order(spread(job, description, _call, tasks)) if tasks else []
+    return do_all(job, description, [partial(_call, task) for task in tasks]) if tasks else []
 
 
 def _call(task: Task, job: Job) -> Any:
-    return outcome_of(task)
+    return task()
 
 
 def done(openers: Sequence[Opener]) -> Callable[[Ask], Cutting]:

@@ -24,6 +24,7 @@ from orebody.runtime.resources import Resources
 from orebody.runtime.spread import spread
 
 _REASONS = (*REASONS, sources.UNMET, NO_ID)
+_LONGEST_RUN, _RUNS_A_WORKER = 12, 8
 
 
 class Ask(NamedTuple):
@@ -103,8 +104,30 @@ def in_order(outcomes: list[Any]) -> list[Any]:
     return outcomes
 
 
-def _work_on(task: tuple[int, Piece, Steps, Callable[[Part], Any]], job: Job) -> Any:
-    return outcome_of(partial(_work, *task, job))
+def do_all(
+    job: Job,
+    description: str,
+    tasks: Sequence[Callable[[Job], Any]],
+    take: Callable[[Any], Any] = lambda outcome: outcome,
+) -> list[Any]:
+    """The outcomes of a task for each piece. `take` sees each, or its error, as it arrives.
+
+    Sending a task to a cluster costs a good part of doing it, so they go there several at a time.
+    """
+    cluster = job.resources.cluster
+    size = len(tasks) // (_RUNS_A_WORKER * cluster.n_workers) if cluster else 1
+    size = min(max(size, 1), _LONGEST_RUN)
+    runs = [tasks[start : start + size] for start in range(0, len(tasks), size)]
+    found = spread(job, description, _do_run, runs, lambda run: list(map(take, run)))
+    return in_order([outcome for run in found for outcome in run])
+
+
+def _do_run(tasks: Sequence[Callable[[Job], Any]], job: Job) -> list[Any]:
+    outcomes = []
+    for task in tasks:
+        job.check()
+        outcomes.append(outcome_of(partial(task, job)))
+    return outcomes
 
 
 def _work(index: int, piece: Piece, steps: Steps, work: Callable[[Part], Any], job: Job) -> Any:
@@ -154,8 +177,8 @@ class Pieces:
             return take(index, outcome)
 
         self._reading = None
-        tasks = [(index, self.pieces[index], self.steps, own) for index, own in works.items()]
-        return in_order(spread(self.job, description, _work_on, tasks, receive))
+        tasks = [partial(_work, at, self.pieces[at], self.steps, own) for at, own in works.items()]
+        return do_all(self.job, description, tasks, receive)
 
     def of_file(self, file: int, ask: Ask, keys: Sequence[str] = ()) -> "Pieces":
         """One file's pieces, with other columns and all their rows."""
