@@ -172,3 +172,19 @@ def test_scalparc_divides_the_probe_and_pays_for_it_in_questions():
     assert stats["sprint", 1] == stats["scalparc", 1] == (808, 0)
     assert (stats["sprint", 4][0], stats["scalparc", 4][0]) == (808, 208)
     assert 0 < stats["sprint", 4][1] < stats["scalparc", 4][1]
+
+
+@pytest.mark.parametrize("prune", [None, "pessimistic", "cv"])
+@pytest.mark.parametrize(
+    ("columns", "labels"),
+    [
+        ({"x": [1.5]}, "a"),
+        ({"x": [1, 2, 3]}, "aaa"),
+        ({"x": [0, 0, 0, 0], "y": [None] * 4}, "abab"),
+        ({"x": list("pq") * 20}, "ab" * 20),
+        ({"x": np.arange(6).astype("M8[D]"), "y": [True, False, None] * 2}, "aabbab"),
+    ],
+)
+def test_the_least_tables_work_on_more_workers_than_rows(columns, labels, prune):
+    limits = {"n_workers": 5, "algorithm": "scalparc"}
+    assert_same_tree(columns, list(labels), limits, prune=prune)
