@@ -1,11 +1,8 @@
 """What this machine has to give, and sizes as people write them."""
 
-import ctypes
 import os
 import re
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import lru_cache
 from math import inf
 from pathlib import Path
@@ -13,12 +10,11 @@ from time import monotonic
 
 from orebody.data.errors import InputError, whole_number
 from orebody.runtime.address_space import RESERVED_BYTES, address_limit, most_threads
+from orebody.runtime.allocator import share_one_heap
 
 MEMORY_SHARE = 0.5
 """The default budget, as a share of the memory that is available when a job starts."""
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
-_FRUGAL_BYTES, _USUAL_BYTES = 4 << 20, 32 << 20
 _UNITS = ("", "k", "m", "g", "t")
 _SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?)b?|b?)\s*", re.IGNORECASE)
 _CONTAINER_FILES = (
@@ -55,33 +51,10 @@ def available_memory() -> int:
             used = Path("/sys/fs/cgroup", usage).read_text().split()
             rooms.append(allowed - int(used[used.index(field) + 1]))
     if (most := address_limit()) < inf:
-        _set_malloc(_M_ARENA_MAX, 1)  # Each thread would otherwise reserve 64 MB.
+        share_one_heap()
         unused = int(most) - psutil.Process().memory_info().vms
         rooms.append(max(unused - RESERVED_BYTES, unused // 4))
     return min(rooms)
-
-
-@contextmanager
-def frugal() -> Iterator[None]:
-    """A block in which freed memory goes back to the system, and so does not count as growth.
-
-    glibc otherwise keeps up to twice its largest freed array for each thread.
-    """
-    try:
-        _keep_free(_FRUGAL_BYTES)
-        yield
-    finally:
-        _keep_free(_USUAL_BYTES)
-
-
-def _keep_free(n_bytes: int) -> None:
-    _set_malloc(_M_MMAP_THRESHOLD, n_bytes)
-    _set_malloc(_M_TRIM_THRESHOLD, 2 * n_bytes)
-
-
-def _set_malloc(option: int, value: int) -> None:
-    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
-        libc.mallopt(option, value)
 
 
 def parse_size(size: int | str) -> int:

@@ -6,7 +6,7 @@ files, writes only new files, and returns something small.
 
 import os
 from collections.abc import Callable, Iterable
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import ExitStack
 from functools import partial
 from itertools import islice
@@ -14,9 +14,9 @@ from threading import Event
 from typing import Any, TypeVar
 
 from orebody.data.errors import ClusterError
+from orebody.runtime.allocator import frugal
 from orebody.runtime.cluster import check_sees
 from orebody.runtime.job import PATIENCE_SECONDS, TICK_SECONDS, Job, on_thread
-from orebody.runtime.memory import frugal
 from orebody.runtime.resources import Resources
 from orebody.runtime.scratch import Scratch
 
@@ -50,8 +50,7 @@ def spread(
             n_ahead = resources.n_workers
         else:
             lease = stack.enter_context(Scratch(resources.scratch)).path
-            executor: Any = resources.cluster.executor
-            submit = partial(executor.submit, _do_far_away, work, share, lease)
+            submit = partial(_send, resources.cluster.executor, work, share, lease)
             n_ahead = 2 * resources.n_workers
         while True:
             for position, task in islice(waiting, n_ahead - len(running)):
@@ -73,6 +72,11 @@ def _do(
 ) -> Outcome:
     with Job(Resources(*share, progress=False), "", is_wanted=is_wanted) as job:
         return work(task, job)
+
+
+def _send(executor: Executor, *arguments: Any) -> Future[Any]:
+    """As one object, for Dask would search every tuple among its arguments for other tasks."""
+    return executor.submit(partial(_do_far_away, *arguments))
 
 
 def _do_far_away(
