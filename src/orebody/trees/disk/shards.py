@@ -1,6 +1,5 @@
 """Rows to learn from, on disk: shards of a table's rows, each with a file of their classes."""
 
-import operator
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -130,10 +129,9 @@ class Site(NamedTuple):
         tasks: Iterable[Any],
         take: Callable[[Outcome], Any] = lambda outcome: outcome,
     ) -> list[Any]:
-        """See `runtime.spread.spread`. Tasks are sealed, or Dask would search all their tuples."""
-        sealed = [partial(work, task) for task in tasks]
+        """See `runtime.spread.spread`."""
         with nullcontext(self.job) if self.job else Job(self.resources, description) as job:
-            return spread(job, description, operator.call, sealed, take)
+            return spread(job, description, work, tasks, take)
 
     def over(
         self, description: str, work: Callable[[Sequence[Any], Job], Outcome], items: Sequence[Any]
