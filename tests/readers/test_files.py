@@ -6,7 +6,9 @@ import threading
 import pytest
 
 from orebody import InputError, read_baskets, read_table
+from orebody.readers.files import load
 from tests.naive.reading import columns, contents, said
+from tests.readers.pieces import file_table
 
 ACCENTS = "ticket,article\n1,crème brûlée\n1,café\n2,café\n2,œuf\n3,bon 5€\n"
 ORDERS = {"basket": "order", "item": "item"}
@@ -121,3 +123,10 @@ def test_files_with_other_columns_are_refused(save, other, message):
 def test_a_list_of_strings_that_are_no_files_is_explained():
     with pytest.raises(InputError, match="list of lists"):
         read_baskets(["tea", "milk"])
+
+
+def test_a_large_file_with_a_byte_order_mark_is_read_where_it_is(save):
+    path = save("a,b\n" + "1,x\n" * 200_000, encoding="utf-8-sig")
+    assert load(path, None).as_utf8(None).content.path == path
+    table = file_table(path)
+    assert (table.columns, len(table)) == (("a", "b"), 200_000)

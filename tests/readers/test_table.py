@@ -157,3 +157,11 @@ def test_a_padded_footnote_does_not_turn_numbers_into_labels(table_of):
 
 def test_a_lone_label_in_a_column_of_labels_is_no_remark(table_of):
     assert len(table_of("name,age\nAnn Lee,3\nBo Li,4\nCy Po,5\nDi Wu,\n")) == 4
+
+
+def test_a_wide_frame_of_mixed_types_keeps_each_column_in_its_place():
+    frame = pd.DataFrame(np.arange(240.0).reshape(3, 80))
+    frame[5], frame[70] = ["a", "b", "a"], [1, 2, 3]
+    table = read_table(frame)
+    assert (table.kinds[5], table.kinds[70]) == ("category", "integer")
+    assert [table.column(j).values[1] for j in (4, 6, 70, 79)] == [84, 86, 2, 159]

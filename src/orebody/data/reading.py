@@ -42,7 +42,7 @@ class Places(NamedTuple):
     """
 
     unit: str = "row"
-    numbers: Longs | None = None
+    numbers: Longs | range | None = None
     files: tuple[str, ...] = ()
     firsts: tuple[int, ...] = ()
 
@@ -50,7 +50,9 @@ class Places(NamedTuple):
         return int(row + 1 if self.numbers is None else self.numbers[row])
 
     def numbers_of(self, rows: Longs) -> Longs:
-        return rows + 1 if self.numbers is None else self.numbers[rows]
+        if self.numbers is None or isinstance(self.numbers, range):
+            return rows + (1 if self.numbers is None else self.numbers.start)
+        return self.numbers[rows]
 
     def name(self, row: int) -> str:
         """A row's place, such as "line 7" or "line 7 of may.csv"."""

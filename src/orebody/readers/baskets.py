@@ -26,6 +26,7 @@ from orebody.runtime.resources import Resources
 _CELL_BYTES = 32
 """The budget that an iterator needs for each cell that is held."""
 
+_NOT_OPTIONS = {"source", "like", "keep_ids", *Resources().keywords()}
 _NO_OPTIONS = Options()
 _LIST_READING = Reading("the lists", "lines")
 _MATRIX_READING = Reading("the matrix", "onehot")
@@ -106,17 +107,7 @@ def read_baskets(
     ('jam', 'milk', 'tea')
     """
     given = {name: value for name, value in locals().items() if value is not None}
-    for name in (
-        "source",
-        "like",
-        "keep_ids",
-        "threads",
-        "memory",
-        "scratch",
-        "executor",
-        "progress",
-    ):
-        given.pop(name, None)
+    given = {name: value for name, value in given.items() if name not in _NOT_OPTIONS}
     if isinstance(source, Baskets):
         if given:
             raise InputError("These baskets have been read already. Pass the options to that call.")

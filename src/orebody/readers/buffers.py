@@ -25,14 +25,10 @@ def _values(array: Any, dtype: type[np.generic]) -> Any:
     return np.frombuffer(array.buffers()[1], dtype, len(array))
 
 
-def exact_floats(texts: Packed) -> Floats | None:
-    """The nearest float to each text, and NaN for an empty one; None if any is no number."""
-    present = np.diff(texts.offsets) > 0
-    try:
-        floats = _values(_strings(texts, present).cast(pa.float64()), np.float64)
-    except pa.ArrowInvalid:
-        return None
-    return floats if floats.flags.writeable and present.all() else np.where(present, floats, np.nan)
+def parsed_floats(texts: Packed) -> Floats:
+    """The nearest float to each text, which must be a number."""
+    floats: Floats = _values(_strings(texts, np.diff(texts.offsets) > 0).cast("f8"), np.float64)
+    return floats
 
 
 def iso_moments(texts: Packed) -> Column | None:

@@ -30,8 +30,8 @@ class Cells(NamedTuple):
 def starts_of(sizes: Any) -> Longs:
     """Where each of some consecutive runs starts, and where the last one ends."""
     starts = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, out=starts[1:])
-    return starts
+    starts[1:] = sizes
+    return np.cumsum(starts, out=starts)
 
 
 def integer_cells(starts: Longs, parts: Sequence[Longs]) -> Cells:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from orebody.data.errors import InputError
 from orebody.data.reading import Reading
 from orebody.data.table import NO_CODE, NO_INTEGER, Column, Kind, SparseMatrix, Table
+from orebody.readers.names import default_name
 
 Chosen = Collection[str | int] | str | None
 """Columns, by name or by position."""
@@ -65,7 +66,7 @@ def default_names(width: int) -> tuple[str, ...]:
     >>> default_names(2)
     ('column1', 'column2')
     """
-    return tuple(f"column{j + 1}" for j in range(width))
+    return tuple(map(default_name, range(width)))
 
 
 def column_from_numpy(values: NDArray[Any], name: str, rows: NDArray[Any] | None = None) -> Column:
@@ -94,10 +95,14 @@ def column_from_arrow(array: Any, name: str) -> Column:
     if isinstance(array, pa.ChunkedArray):
         array = array.chunk(0) if array.num_chunks == 1 else _joined(array)
     of = array.type
-    if types.is_dictionary(of) or _is_text(of):
-        return _category_from_arrow(array if types.is_dictionary(of) else array.dictionary_encode())
+    if types.is_floating(of):
+        if of.bit_width < 32:
+            return Column("number", _floats(array, "float32"))
+        return column_from_numpy(numpy_of(array, f"f{of.byte_width}", np.nan), name)
     if types.is_integer(of):
         return _integers_from_arrow(array, name)
+    if types.is_dictionary(of) or _is_text(of):
+        return _category_from_arrow(array if types.is_dictionary(of) else array.dictionary_encode())
     if types.is_boolean(of):
         return Column("boolean", _floats(array, "float32"))
     if types.is_decimal(of):  # Arrow's own cast misses the nearest float: 0.3 would not be 0.3.
@@ -110,8 +115,6 @@ def column_from_arrow(array: Any, name: str) -> Column:
         return column_from_arrow(array.cast(pa.date32()).cast(pa.int32()), name)._replace(
             kind="date"
         )
-    if types.is_floating(of):
-        return column_from_numpy(_floats(array, f"float{max(of.bit_width, 32)}"), name)
     if types.is_duration(of):
         return column_from_numpy(numpy_of(array, f"m8[{of.unit}]", "NaT"), name)
     if types.is_timestamp(of):
@@ -185,7 +188,7 @@ def _typed_numbers(values: NDArray[Any], holder: str) -> tuple[Kind, NDArray[Any
     """Numbers in one of the three types that kernels read, with no value changed."""
     if values.dtype.kind == "f":
         width = np.float32 if values.dtype.itemsize <= 4 else np.float64
-        return "number", np.require(values, width, "A")
+        return "number", values.astype(width, copy=not values.flags.aligned)
     if values.dtype.kind == "b":
         return "boolean", values.astype(np.float32)
     if values.dtype.kind not in "iu":
@@ -197,7 +200,7 @@ def _typed_numbers(values: NDArray[Any], holder: str) -> tuple[Kind, NDArray[Any
                 f"{holder} holds {extreme}, and whole numbers must lie within ±(2**63 - 1). "
                 "Convert it to floats or to text."
             )
-    return "integer", np.require(values, np.int64, "A")
+    return "integer", values.astype(np.int64, copy=not values.flags.aligned)
 
 
 def _arrow_array(values: NDArray[Any], name: str) -> Any:

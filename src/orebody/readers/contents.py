@@ -28,13 +28,17 @@ class UnseenError(InputError):
 
 @dataclass(frozen=True)
 class OnDisk:
-    """Bytes that any worker can read. They are not mapped, for that would count as memory."""
+    """Bytes that any worker can read. They are not mapped, for that would count as memory.
+
+    They begin `n_skipped` bytes into the file.
+    """
 
     path: Path
     status: os.stat_result
+    n_skipped: int = 0
 
     def __len__(self) -> int:
-        return self.status.st_size
+        return self.status.st_size - self.n_skipped
 
     def __getitem__(self, span: slice) -> bytes:
         begin, end, _ = span.indices(len(self))
@@ -49,7 +53,7 @@ class OnDisk:
                 is_same = (now.st_size, int(now.st_mtime)) == (then.st_size, int(then.st_mtime))
                 if not (is_same or (os.path.samestat(now, then) and now.st_size > then.st_size)):
                     raise OSError("it has changed")
-                file.seek(begin)
+                file.seek(self.n_skipped + begin)
                 while len(target):
                     if not (n_read := file.readinto(target.data)):
                         raise OSError("it has become shorter")

@@ -139,11 +139,23 @@ def _dictionary_of(array: Any) -> tuple[Ints, Any]:
     return np.array(codes), array.dictionary
 
 
+def integers_of(field: Field) -> list[Longs] | None:
+    """The chunks of an Arrow column of integers of which none is missing. None for others."""
+    if isinstance(field, Words | Cells | Column) or not _is_integer(field) or field.null_count:
+        return None
+    chunks = filter(len, getattr(field, "chunks", [field]))
+    return [numpy_of(own, str(field.type), 0).astype(np.int64, copy=False) for own in chunks]
+
+
+def _is_integer(array: Any) -> bool:
+    return str(array.type).startswith(("int", "uint"))
+
+
 def encoded_text(field: Field) -> Encoded | None:
     """Text or whole numbers as distinct texts, some of which may be unused. None for others."""
     if isinstance(field, Words):
         return field.encoded()
-    if isinstance(field, Cells | Column) or not (is_text(field) or "int" in str(field.type)[:4]):
+    if isinstance(field, Cells | Column) or not (is_text(field) or _is_integer(field)):
         return None
     codes, dictionary = _dictionary_of(field)
     if dictionary.null_count or not len(dictionary):

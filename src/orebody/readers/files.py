@@ -89,7 +89,9 @@ class File:
         if encoding not in (None, "utf-8", "utf-8-sig"):
             file = self.rewritten(_transcoded(self, encoding))
         if file.content[:3] == codecs.BOM_UTF8:
-            file = file.rewritten(file.blocks(3))
+            whole = file.content
+            rest = replace(whole, n_skipped=3) if isinstance(whole, OnDisk) else whole[3:]
+            file = replace(file, content=rest)
         if (zero := file.content[:_HEAD_BYTES].find(0)) >= 0:
             raise InputError(
                 f"{self.name} is a binary file, not text: line "

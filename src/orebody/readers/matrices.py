@@ -18,12 +18,15 @@ def is_sparse(source: object) -> bool:
     return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(source)
 
 
+def is_pandas(source: object, kind: str = "DataFrame") -> bool:
+    return "pandas" in sys.modules and isinstance(source, getattr(sys.modules["pandas"], kind))
+
+
 def _as_matrix(source: Any) -> tuple[Any, Sequence[Any] | None]:
     """A source's matrix of numbers or flags, if it has one, and its own column names."""
     if is_sparse(source) or (isinstance(source, np.ndarray) and source.dtype.kind in "biuf"):
         return source, None
-    is_frame = "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame)
-    if is_frame and set(source.dtypes) == {np.dtype(bool)}:
+    if is_pandas(source) and set(source.dtypes) == {np.dtype(bool)}:
         names = source.columns.tolist()
         if set(map(type, names)) in ({str}, {int}):
             return source.to_numpy(), names

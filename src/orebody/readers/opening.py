@@ -7,7 +7,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from orebody.readers.files import File, FileSource, load, size_on_disk
-from orebody.readers.formats import arff, spmf
+from orebody.readers.formats import spmf
 from orebody.readers.formats.delimited import TABLE_SUFFIXES, TextSheet, open_delimited
 from orebody.readers.frame import Sheet
 from orebody.readers.names import match_columns
@@ -29,6 +29,7 @@ _RESULT_SHARE = 4
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _JSON_BEGINS = re.compile(rb'\s*(?:\[\s*)?(?:\{\s*"[^\r\n]*"\s*:|\[\s*"[^\r\n]*"\s*\])')
+_ARFF_BEGINS = re.compile(rb"(?:\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
 _FEW_FILES = 3
 _TOP_BYTES = 100_000
 _SAMPLE_BYTES = 8000
@@ -51,6 +52,10 @@ class Source:
         self.options, self.room, self.for_baskets = options, room, baskets
         self._data, self._files = data, files or []
         self._held: dict[int, Any] = {}
+
+    @property
+    def is_one_file(self) -> bool:
+        return len(self._files) == 1
 
     def sheets(self) -> Generator[Sheet, None, None]:
         """Each whole sheet, opened as it is reached. `TooLarge` is raised once that is plain."""
@@ -92,7 +97,7 @@ class Source:
 
     def _whole(self, opened: "TextSheet | Parquet | Unparsed", resources: Resources) -> Sheet:
         if not isinstance(opened, Unparsed):
-            return opened if isinstance(opened, TextSheet) else opened.sheet()
+            return opened if isinstance(opened, TextSheet) else opened.sheet(resources)
         if opened.format == "JSON":
             from orebody.readers.formats.json_lines import open_json
 
@@ -159,8 +164,10 @@ def _open_file(
     options.refuse(["sheet"], f"{file.name}, which is no workbook")
     file = file.as_utf8(options.encoding)
     top, is_table = bytes(file.content[:_TOP_BYTES]), file.suffix in TABLE_SUFFIXES
-    if file.suffix == ".arff" or arff.BEGINS.match(top):
-        return arff.open_arff(file, options, resources)
+    if file.suffix == ".arff" or _ARFF_BEGINS.match(top):
+        from orebody.readers.formats.arff import open_arff
+
+        return open_arff(file, options, resources)
     if file.suffix in _JSON_SUFFIXES or (not is_table and _JSON_BEGINS.match(top[:2000])):
         return Unparsed(file, "JSON")
     if options.layout == "text" and not (is_table or options.named_columns or options.sep):

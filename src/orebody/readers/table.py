@@ -103,5 +103,5 @@ def _read(
     with Room(resources) as room:
         opened = Source(source, files_of(source), options, room, baskets=False)
         with suppress(TooLarge), closing(opened.sheets()) as sheets:
-            return whole_table(sheets, options, positions, resources)
+            return whole_table(opened, sheets, positions)
         return table_in_pieces(opened, positions)

@@ -12,24 +12,26 @@ from orebody.readers import sources
 from orebody.readers.asked import Asked, with_integer_labels
 from orebody.readers.columns import table_from_columns
 from orebody.readers.fields import Words
+from orebody.readers.formats.delimited import TextSheet
 from orebody.readers.frame import Sheet
 from orebody.readers.heading import Heading, wanted_columns
 from orebody.readers.names import default_name
 from orebody.readers.opening import Source
 from orebody.readers.options import Options
 from orebody.runtime.job import Job
-from orebody.runtime.resources import Resources
 
 if TYPE_CHECKING:
     from orebody.data.stored_table import StoredTable
 
+_MAY_BE_NUMBERS = (None, "number", "integer")
 
-def whole_table(
-    sheets: Iterator[Sheet], options: Options, positions: Sequence[int], resources: Resources
-) -> Table:
-    """The table of some sheets. The columns at the `positions` hold labels."""
-    first = next(sheets)
+
+def whole_table(source: Source, sheets: Iterator[Sheet], positions: Sequence[int]) -> Table:
+    """The table of a source's sheets. The columns at the `positions` hold labels."""
+    first, options, resources = next(sheets), source.options, source.room.resources
     heading, wanted, asked = _chosen(first, options, positions)
+    if isinstance(first, TextSheet) and source.is_one_file:
+        first = first.with_numbers([n for n in wanted if asked.kind(n) in _MAY_BE_NUMBERS])
     frame = sources.read_all(first, heading, sheets, wanted, options)
 
     def read(name: str) -> tuple[Column, list[str]]:

@@ -2,6 +2,7 @@ import io
 from datetime import date
 
 import duckdb
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -163,3 +164,11 @@ def test_ids_that_stand_only_in_the_first_row_of_each_basket_are_refused(baskets
     with pytest.raises(InputError, match="merged cells"):
         baskets_of(text, basket="id", item="item")
     assert len(baskets_of(text, basket="id", item="item", where="id IS NOT NULL")) == 6
+
+
+@pytest.mark.parametrize("ids", [[5, -3, 5], [2**62, -(2**62), 2**62], [2**64 - 1, 1, 2**64 - 1]])
+def test_ids_may_be_any_integers(ids):
+    frame = {"id": np.array(ids, np.uint64 if min(ids) > 0 else None), "item": ["a", "b", "c"]}
+    baskets = read_baskets(frame, basket="id", item="item", keep_ids=True)
+    assert baskets.to_item_lists() == [["a", "c"], ["b"]]
+    assert baskets.ids["id"].tolist() == list(map(str, ids[:2]))

@@ -18,8 +18,6 @@ from orebody.readers.text.scan import line_blocks
 from orebody.readers.values.marks import FLAGS
 from orebody.runtime.resources import Resources
 
-BEGINS = re.compile(rb"(?:\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
-
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
 _VALUE = re.compile(rf"\s*+({_QUOTED}|[^,%'\"][^,%]*+|)\s*+(,|%.*|$)")

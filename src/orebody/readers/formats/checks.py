@@ -1,7 +1,7 @@
 """Rows of text that are no data: of the wrong width, totals, remarks, or the header again."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -107,9 +107,22 @@ def _is_phrase(text: str) -> bool:
     return bool(_PHRASE.search(text)) and not (is_number(text) or read_moment(text).under)
 
 
+def under_words(heading: Heading) -> Iterable[str]:
+    """The columns in which the header, were it repeated, would not pass for a value."""
+    if all(map(is_number, filter(None, heading.top))):
+        return heading.names
+    is_missing, tops = (
+        MissingMarks().is_missing_value,
+        zip(heading.names, heading.top, strict=False),
+    )
+    return (name for name, top in tops if not (is_number(top) or is_missing(top)))
+
+
 def without_repeated_headers(frame: Frame, heading: Heading) -> Frame:
     """Files that were joined end to end have their header in the middle too."""
     if not heading.top or len(frame.columns) < 2:
+        return frame
+    if any(isinstance(field, Column) for field in frame.columns.values()):
         return frame
     top = dict(zip(heading.names, heading.top, strict=False))
     repeated = np.ones(frame.n_rows, bool)

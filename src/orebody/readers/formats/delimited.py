@@ -1,11 +1,10 @@
 """CSV and its kin, and files with one basket to a line."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import islice
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -26,13 +25,14 @@ from orebody.readers.formats.checks import (
     remarks_among,
     sum_of,
     summed_columns,
+    under_words,
     without_repeated_headers,
 )
 from orebody.readers.frame import LINE, Frame
 from orebody.readers.heading import Head, Heading, is_number, table_heading
 from orebody.readers.options import Options
+from orebody.readers.text.harvest import ALL_CELLS, Harvest, Harvester
 from orebody.readers.text.scan import (
-    Block,
     Scan,
     Span,
     block_bounds,
@@ -44,7 +44,7 @@ from orebody.readers.text.scan import (
     tokenize,
 )
 from orebody.readers.text.separator import CANDIDATES, find_separator, head_end, separator_doubt
-from orebody.readers.text.spans import Encoded, Packed, join, merge
+from orebody.readers.text.spans import Packed
 from orebody.readers.text.tokenizer import WHOLE
 from orebody.readers.values.conventions import Conventions
 from orebody.readers.values.marks import MissingMarks
@@ -57,19 +57,12 @@ _HEAD_ROWS = 200
 _HEAD_CELLS = 20_000
 _FIMI_HEAD_ROWS = 20
 _PART_BYTES_A_COLUMN = 10_000
+_GLANCE = 20
 _STAND_IN = "\x1f"
 _SEPARATOR_LINE = re.compile(rb'"?sep=([\t !#-~])"?\1*[\r\n]+')
 _FENCE = re.compile(rb"```\w*(?:[\r\n]|$)")
 _FIMI = re.compile(rb"[\d\s]*")
 _BRACKETED_LINES = re.compile(rb"(?:\s*+[\[{][^\]}\r\n]*+[\]}][ \t]*+(?![^\r\n]))++\s*")
-
-
-class _Harvest(NamedTuple):
-    """What is kept of one block."""
-
-    columns: list[Any]
-    cells: Encoded | None = None
-    last_row: Packed | None = None
 
 
 @dataclass(frozen=True)
@@ -80,6 +73,7 @@ class TextSheet:
     (`relabel`), and its own way of numbering rows (`renumber`).
 
     With a `span` it is one piece of a file, whose widths and totals have been checked already.
+    If it is all of a source, its `numeric` columns are given as numbers where they plainly are.
     """
 
     file: File
@@ -90,8 +84,9 @@ class TextSheet:
     first_line: int = 1
     names: tuple[str, ...] | None = None
     relabel: Mapping[str, str] = field(default_factory=dict)
-    renumber: Callable[[Longs], Longs] = np.asarray
+    renumber: Callable[[Any], Longs] | None = None
     span: Span | None = None
+    numeric: Collection[str] = ()
 
     @cached_property
     def head(self) -> Head:
@@ -126,39 +121,44 @@ class TextSheet:
     def conventions(self, heading: Heading) -> Conventions:
         return Conventions(self.options, self.reading.separator, heading.body)
 
+    def with_numbers(self, names: Collection[str]) -> "TextSheet":
+        """The sheet with `numeric` columns, unless an option may change what their cells mean."""
+        options = self.options
+        is_plain = options.where is None and options.missing is None and options.decimal != ","
+        return replace(self, numeric=names) if is_plain else self
+
     def frame(self, heading: Heading, wanted: Sequence[str], as_labels: bool) -> Frame:
-        frame, found = self._read(heading, wanted, as_labels)
-        if self.span is None:
-            frame = self._checked(frame, heading, found)
+        frame, found, last_row = self._read(heading, wanted, as_labels)
+        if self.span is None and self._ends_in_totals(frame, heading, found, last_row):
+            if self.numeric:  # The totals must have no say in what kind a column is.
+                del frame
+                frame = replace(self, numeric=())._read(heading, wanted, as_labels)[0]
+            frame = frame.without(np.arange(frame.n_rows) == frame.n_rows - 1, TOTALS)
+        first = frame.columns.get(heading.names[0])
         if (
-            heading.names[0] in frame.columns
-            and found.has_lone_cells()
+            isinstance(first, Words)
+            and found.filled.min(initial=2) == 1
             and may_have_remarks(heading)
         ):
-            is_alone = found.filled[: frame.n_rows] == 1
-            frame = frame.without(remarks_among(frame.columns[heading.names[0]], is_alone), REMARK)
+            frame = frame.without(remarks_among(first, found.filled[: frame.n_rows] == 1), REMARK)
         return without_repeated_headers(frame, heading)
 
-    def _checked(self, frame: Frame, heading: Heading, found: Scan[_Harvest]) -> Frame:
-        """The frame without a last row of totals, if all the others are of the right width."""
-        last_rows = [harvest.last_row for harvest in found.harvests if harvest.last_row]
-        totals = bool(last_rows) and self._is_totals(heading, last_rows[-1].decode())
-        if not found.fits(len(heading.names)):
-            rows = slice(0, frame.n_rows - totals)
-            if misfits := misfits_among(found.widths[rows], found.filled[rows], len(heading.names)):
-                place = frame.reading.places.name(misfits.first)
-                raise misfits.error(
-                    f"{place.capitalize()} of {self.reading.source}", heading, rows.stop
-                )
-        if totals:
-            frame = frame.without(np.arange(frame.n_rows) == frame.n_rows - 1, TOTALS)
-        return frame
+    def _ends_in_totals(
+        self, frame: Frame, heading: Heading, found: Scan[Harvest], last_row: Packed | None
+    ) -> bool:
+        """Whether the last row is one of totals. All the others must be of the right width."""
+        totals = last_row is not None and self._is_totals(heading, last_row.decode())
+        rows = slice(0, frame.n_rows - totals)
+        if misfits := misfits_among(found.widths[rows], found.filled[rows], len(heading.names)):
+            place = frame.reading.places.name(misfits.first).capitalize()
+            raise misfits.error(f"{place} of {self.reading.source}", heading, rows.stop)
+        return totals
 
     def lines(self, heading: Heading, wanted: Sequence[str], items: Sequence[str]) -> Frame:
         chosen = set(items)
         kept = np.array([*(name in chosen for name in heading.names), not self.options.columns])
-        frame, found = self._read(heading, wanted, True, kept)
-        codes, texts = merge([harvest.cells for harvest in found.harvests if harvest.cells])
+        frame, found, _ = self._read(heading, wanted, True, kept)
+        codes, texts = frame.columns[LINE]
         limits.check_items(len(texts.offsets) - 1)
         labels = texts.decode()
         if self.relabel:
@@ -170,46 +170,45 @@ class TextSheet:
 
     def _read(
         self, heading: Heading, wanted: Sequence[str], as_labels: bool, kept: Bools | None = None
-    ) -> tuple[Frame, Scan[_Harvest]]:
-        """The wanted columns, and, if there is `kept`, each block's cells in those columns."""
-        wanted = list(dict.fromkeys(wanted))
+    ) -> tuple[Frame, Scan[Harvest], Packed | None]:
+        """The wanted columns, their rows, and the last row. LINE has the `kept` cells."""
         position_of = {name: position for position, name in enumerate(heading.names)}
-        positions = np.array([position_of[name] for name in wanted], np.int64)
-        encoded = np.ones(len(wanted), bool) if as_labels else _repeating(heading)[positions]
-
-        def harvest(block: Block) -> _Harvest:
-            columns = block.columns(positions, encoded)
-            if kept is None:
-                return _Harvest(columns, last_row=block.last_row())
-            return _Harvest(columns, cells=block.cells(None if kept.all() else kept))
-
-        least = _PART_BYTES_A_COLUMN * len(wanted)
+        positions = {name: position_of[name] for name in wanted}
+        allowed = set(self.numeric).intersection(under_words(heading) if self.numeric else ())
+        numeric = [position for name, position in positions.items() if name in allowed]
+        repeats = (lambda _: True) if as_labels else partial(_repeats, heading)
+        harvester = Harvester(list(positions.values()), numeric, repeats, kept)
+        n_texts = len(positions) - (len(numeric) if _starts_with_numbers(heading) else 0)
         span = self.span or span_from(self.file, heading.first_line)
-        found = scan(self.file, self.separator, harvest, self.resources, span, least)
-        harvests = found.harvests
-
-        def gather(index: int) -> Words:
-            parts = [harvest.columns[index] for harvest in harvests]
-            return Words(*merge(parts)) if encoded[index] else Words(None, join(parts))
-
+        least = _PART_BYTES_A_COLUMN * n_texts
+        found = scan(self.file, self.separator, harvester.take, self.resources, span, least)
+        last_row = next((own.last_row for own in found.harvests[::-1] if own.last_row), None)
+        conventions = self.conventions(heading)
         with Job(self.resources, f"Reading {self.file.name}") as job:
-            gathered = job.map(gather, range(len(wanted)), steps=2 * len(found.lines))
-        columns = dict(zip(wanted, gathered, strict=True))
+            joined = harvester.join(found.harvests, conventions.has_decimal_point, job)
+        if kept is not None:
+            positions[LINE] = ALL_CELLS
+        columns = {name: joined.get(position) for name, position in positions.items()}
+        if rest := [name for name, column in columns.items() if column is None]:
+            columns |= replace(self, numeric=())._read(heading, rest, as_labels)[0].columns
         reading = self._reading(heading, found.lines)
-        return Frame(columns, len(found.lines), reading, self.conventions(heading)), found
+        return Frame(columns, len(found.lines), reading, conventions), found, last_row
 
-    def _reading(self, heading: Heading, lines: Longs) -> Reading:
-        unit = self.reading.places.unit
-        titles = Places(unit, self.renumber(np.array(heading.titles, np.int64)))
+    def places(self, lines: Longs | range) -> Places:
+        """The places of the rows that begin on some lines."""
+        return Places(self.reading.places.unit, self.renumber(lines) if self.renumber else lines)
+
+    def _reading(self, heading: Heading, lines: Longs | range) -> Reading:
+        titles = self.places(np.array(heading.titles, np.int64))
         reading = replace(self.reading, header=heading.header, rows=len(lines), places=titles)
         reading = reading.leaving_out(ABOVE, range(len(heading.titles)))
-        return replace(reading, places=Places(unit, self.renumber(lines))).noting(*heading.notes)
+        return replace(reading, places=self.places(lines)).noting(*heading.notes)
 
     def _is_totals(self, heading: Heading, row: Sequence[str]) -> bool:
         """Whether the last row says "Total", and has only numbers, one of them its column's sum."""
         if not (names := summed_columns(heading, row)):
             return False
-        frame, _ = self._read(heading, names, as_labels=False)
+        frame = replace(self, numeric=())._read(heading, names, as_labels=False)[0]
         columns = (frame.text(name).numbers() for name in names)
         return any(column and adds_up([sum_of(column)]) for column in columns)
 
@@ -221,14 +220,17 @@ class TextSheet:
                     raise separator_doubt(self.file, self.separator, mark)
 
 
-def _repeating(heading: Heading) -> Bools:
-    """Which columns are best kept as their distinct cells: those with few, or not of numbers."""
+def _repeats(heading: Heading, position: int) -> bool:
+    """Whether a column is best kept as its distinct cells: it has few, or not of numbers."""
     is_missing = MissingMarks().is_missing_value
-    repeating = np.ones(len(heading.names), bool)
-    for position, cells in enumerate(islice(zip(*heading.body, strict=False), len(repeating))):
-        if 3 * len(set(cells)) > 2 * len(cells):
-            repeating[position] = not all(is_number(cell) or is_missing(cell) for cell in cells[:3])
-    return repeating
+    firsts = heading._replace(body=heading.body[:3]).column(position)
+    if not all(is_number(cell) or is_missing(cell) for cell in firsts):
+        return True
+    return 3 * len(set(heading.column(position))) <= 2 * len(heading.body)
+
+
+def _starts_with_numbers(heading: Heading) -> bool:
+    return any(all(map(is_number, row[1:-1][:_GLANCE])) for row in heading.body[:1])
 
 
 def open_delimited(file: File, options: Options, resources: Resources, baskets: bool) -> TextSheet:

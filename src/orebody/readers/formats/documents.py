@@ -6,7 +6,7 @@ from orebody.data.errors import InputError
 from orebody.data.reading import Places, Reading
 from orebody.readers.fields import Words
 from orebody.readers.files import File
-from orebody.readers.formats.memory import TypedSheet
+from orebody.readers.formats.typed_sheet import TypedSheet
 from orebody.readers.options import Options
 from orebody.readers.text.scan import Span, line_blocks, line_end, span_from
 from orebody.readers.text.spans import packed_of

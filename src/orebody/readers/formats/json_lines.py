@@ -14,7 +14,7 @@ from orebody.data.reading import Places, Reading, quoted
 from orebody.readers import limits
 from orebody.readers.fields import Field, Words
 from orebody.readers.files import File
-from orebody.readers.formats.memory import TypedSheet
+from orebody.readers.formats.typed_sheet import TypedSheet
 from orebody.readers.objects import cells_from_objects
 from orebody.readers.options import Options
 from orebody.readers.text.scan import Span, line_blocks

@@ -1,9 +1,8 @@
 """Frames, Arrow streams, dicts of columns and lists of rows: sources whose columns have types."""
 
-import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from itertools import zip_longest
 from typing import Any
 
@@ -12,112 +11,22 @@ import pyarrow as pa
 
 from orebody.data.errors import InputError
 from orebody.data.reading import Reading, quoted
-from orebody.data.table import Column
 from orebody.data.text import counted
-from orebody.readers import fields, limits
-from orebody.readers.cells import side_by_side
+from orebody.readers import limits
 from orebody.readers.columns import column_from_numpy
 from orebody.readers.fields import Field, Words
-from orebody.readers.frame import LINE, Frame
-from orebody.readers.heading import Head, Heading, renamed
-from orebody.readers.matrices import is_sparse
+from orebody.readers.formats.typed_sheet import TypedSheet
+from orebody.readers.matrices import is_pandas, is_sparse
 from orebody.readers.names import match_columns
 from orebody.readers.objects import cells_from_objects, is_missing
 from orebody.readers.options import Options
-from orebody.readers.values.conventions import Conventions
 from orebody.runtime.resources import Resources
 
 UNNAMED_INDEX = "__index_level_"
 """How the name begins that Arrow gives to the row labels of a pandas frame."""
 
-HEAD_ROWS = 200
-_HEAD_COLUMNS = 300
-
-
-@dataclass(frozen=True)
-class TypedSheet:
-    """Named columns, each fetched only if it is wanted.
-
-    `labels` are the columns' names as the source has them, which need not be strings.
-    """
-
-    labels: Sequence[Any]
-    n_rows: int
-    fetch: Callable[[int], Field]
-    reading: Reading
-    options: Options
-    labelled: tuple[int, ...] = ()
-
-    @cached_property
-    def _names(self) -> tuple[str, ...]:
-        own = ["" if label is None else str(label) for label in self.labels]
-        return renamed(own, self.options, self.reading.source)
-
-    @cached_property
-    def head(self) -> Head:
-        """The top of the first columns. That is enough to tell the layout of a wide frame."""
-        n_rows = min(self.n_rows, HEAD_ROWS)
-        names, options = self._names[:_HEAD_COLUMNS], self.options
-        if options.basket and options.item:
-            wanted = set(match_columns(options.named_columns, names).values())
-        else:
-            wanted = set(names) - set(match_columns(options.ignore or (), names).values())
-        fetched = {name: self.fetch(at) for at, name in enumerate(names) if name in wanted}
-        columns = [
-            _first_cells(fetched[name], n_rows) if name in fetched else [""] * n_rows
-            for name in names
-        ]
-        lists = tuple(name for name, field in fetched.items() if fields.is_list(field))
-        rows = list(map(list, zip(*columns, strict=True)))
-        return Head(rows, range(1, n_rows + 1), self._names, lists)
-
-    def heading(self) -> Heading:
-        return Heading(self._names)
-
-    def conventions(self, heading: Heading) -> Conventions:
-        return Conventions(self.options)
-
-    def frame(self, heading: Heading, wanted: Sequence[str], as_labels: bool) -> Frame:
-        position_of = {name: position for position, name in enumerate(heading.names)}
-        columns = {name: self.fetch(position_of[name]) for name in wanted}
-        reading = replace(self.reading, rows=self.n_rows).noting(*heading.notes)
-        return Frame(columns, self.n_rows, reading, self.conventions(heading))
-
-    def lines(self, heading: Heading, wanted: Sequence[str], items: Sequence[str]) -> Frame:
-        frame = self.frame(heading, [*wanted, *items], as_labels=True)
-        parts = [fields.as_cells(frame.columns[name], name, self.n_rows) for name in items]
-        columns = {name: frame.columns[name] for name in wanted}
-        return replace(frame, columns={**columns, LINE: side_by_side(parts, self.n_rows)})
-
-    def item_labels(self, names: Sequence[str]) -> Sequence[Any]:
-        """Columns that are named by integers give integer items, as those of a matrix do."""
-        if self.options.names is not None:
-            return names
-        labels = [at if label is None else label for at, label in enumerate(self.labels)]
-        if self.reading.format or not all(isinstance(label, int | np.integer) for label in labels):
-            return names
-        label_of = dict(zip(self._names, labels, strict=True))
-        return [int(label_of[name]) for name in names]
-
-
-def _first_cells(field: Field, n_rows: int) -> list[str]:
-    if fields.is_list(field):
-        return ["[]"] * n_rows
-    if isinstance(field, Words):
-        texts = field.texts.take(np.arange(n_rows) if field.codes is None else field.codes[:n_rows])
-        return [text.strip() for text in texts.decode()]
-    if isinstance(field, Column):
-        assert field.rows is not None
-        stored = field.rows < n_rows
-        top = field._replace(values=field.values[stored], rows=field.rows[stored])
-        values = top.dense(n_rows).values.tolist()
-    else:
-        values = fields.python_values(field[:n_rows])
-    return ["" if value is None or value != value else str(value).strip() for value in values]
-
-
-def is_pandas(source: object, kind: str = "DataFrame") -> bool:
-    return "pandas" in sys.modules and isinstance(source, getattr(sys.modules["pandas"], kind))
+_MANY_COLUMNS, _FEW_ROWS = 50, 5000
+_PLAIN_TYPES = {of.id for of in (pa.float64(), pa.int64(), pa.string(), pa.large_string())}
 
 
 def open_memory(source: Any, options: Options, for_baskets: bool) -> TypedSheet:
@@ -125,6 +34,8 @@ def open_memory(source: Any, options: Options, for_baskets: bool) -> TypedSheet:
     options.refuse(["sep", "skip", "encoding", "sheet"], "data in memory")
     if type(source).__name__ == "LazyFrame":
         source = source.collect()
+    if type(source).__module__.startswith("polars") and not hasattr(source, "__arrow_c_stream__"):
+        source = source.to_arrow()  # Before version 1.3, it would pass for a list of rows.
     if is_pandas(source, "Series"):
         source = source.to_frame(source.name if source.name is not None else "")
     if is_pandas(source):
@@ -177,8 +88,8 @@ def arrow_sheet(table: Any, options: Options) -> TypedSheet:
 
 def plain_arrow(array: Any) -> Any:
     """An array in a type that all of Arrow's functions take. Many refuse the newer views."""
-    plain = _plain_type(array.type)
-    return array if plain == array.type else array.cast(plain)
+    of = array.type
+    return array if of.id in _PLAIN_TYPES or (plain := _plain_type(of)) == of else array.cast(plain)
 
 
 def _plain_type(of: Any) -> Any:
@@ -204,7 +115,7 @@ def _pandas_sheet(frame: Any, options: Options, for_baskets: bool) -> TypedSheet
         " ".join(map(str, label)).strip() if isinstance(label, tuple) else label
         for label in frame.columns
     ]
-    arrays = [series.array for _, series in frame.items()]
+    arrays = _pandas_arrays(frame)
     unfilled = [
         array
         for array in arrays
@@ -219,14 +130,32 @@ def _pandas_sheet(frame: Any, options: Options, for_baskets: bool) -> TypedSheet
     def fetch(position: int) -> Field:
         array, name = arrays[position], str(labels[position])
         if not hasattr(array, "sp_index"):
-            is_numpy = type(array).__name__ == "NumpyExtensionArray"
-            return field_of(np.asarray(array) if is_numpy else array, name)
+            is_typed = isinstance(array, np.ndarray) and array.dtype.kind in "if"
+            if is_typed and not for_baskets:
+                return column_from_numpy(np.ascontiguousarray(array), name)
+            return field_of(array, name)
         if _is_zero_filled(array, for_baskets):
             return column_from_numpy(array.sp_values, name, array.sp_index.to_int_index().indices)
         return field_of(array.to_dense(), name)
 
     layout = "onehot" * any(hasattr(array, "sp_index") for array in arrays)
     return TypedSheet(labels, len(frame), fetch, Reading("the frame", layout), options)
+
+
+def _pandas_arrays(frame: Any) -> list[Any]:
+    """Each column's values. If they are many and short, copying costs less than pandas' views."""
+    if frame.shape[1] > _MANY_COLUMNS and len(frame) < _FEW_ROWS:
+        types = frame.dtypes.tolist()
+        [(usual, _)] = Counter(types).most_common(1)
+        if isinstance(usual, np.dtype) and usual.kind in "biuf":
+            is_usual = np.array([own == usual for own in types])
+            rows = iter(np.ascontiguousarray(frame.iloc[:, is_usual].to_numpy().T))
+            others = iter(_pandas_arrays(frame.iloc[:, ~is_usual]))
+            return [next(rows if own else others) for own in is_usual.tolist()]
+    arrays = (series.array for _, series in frame.items())
+    return [
+        np.asarray(own) if type(own).__name__ == "NumpyExtensionArray" else own for own in arrays
+    ]
 
 
 def _is_zero_filled(array: Any, for_baskets: bool) -> bool:

@@ -1,8 +1,10 @@
 """Parquet files."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
+from itertools import count
 from typing import Any
 
 import pyarrow as pa
@@ -14,11 +16,15 @@ from orebody.readers import limits
 from orebody.readers.contents import OnDisk
 from orebody.readers.fields import Field
 from orebody.readers.files import File
-from orebody.readers.formats.memory import HEAD_ROWS, UNNAMED_INDEX, TypedSheet, plain_arrow
+from orebody.readers.formats.memory import UNNAMED_INDEX, plain_arrow
+from orebody.readers.formats.typed_sheet import HEAD_ROWS, TypedSheet
 from orebody.readers.options import Options
+from orebody.runtime.job import Job
+from orebody.runtime.resources import Resources
 
 _LEAST_CELL_BYTES = 8
 _CODE_BYTES = 4
+_ROWS_WORTH_THREADS = 20_000
 _BUFFER_BYTES = 1 << 16
 
 
@@ -33,23 +39,35 @@ class Parquet:
         # Text is read as a dictionary, which is how most files store it.
         self._texts = [field.name for field in schema if str(field.type).endswith("string")]
         self.names = [name for name in schema.names if not name.startswith(UNNAMED_INDEX)]
+        counts = defaultdict[str, Iterator[int]](count)
+        self._n_namesakes_before = [next(counts[name]) for name in self.names]
 
-    def sheet(self) -> TypedSheet:
-        """All the rows. A column is read when it is wanted."""
-        n_rows = self.metadata.num_rows
+    def sheet(self, resources: Resources) -> TypedSheet:
+        """All the rows. Columns are read when they are wanted, and together."""
+        n_rows, columns = self.metadata.num_rows, dict[int, Field]()
         with self._sound():
             reader = self._open(memory_map=True)
 
-        @cache
-        def fetch(position: int) -> Field:
-            limits.check_memory(f"Reading {self.file.name}", _LEAST_CELL_BYTES * n_rows)
+        def read(positions: list[int], use_threads: bool) -> None:
             with self._sound():
-                column = self._column(reader.read([self.names[position]]), position)
-                if len(column) != n_rows:
-                    raise ValueError("its columns differ in length.")
-            return column
+                table = reader.read(self._names_at(positions), use_threads)
+                columns.update((j, self._column(table, j)) for j in positions)
+            if any(len(columns[j]) != n_rows for j in positions):
+                raise self._damaged("its columns differ in length.")
 
-        return TypedSheet(self.names, n_rows, fetch, self.reading, self.options)
+        def expect(positions: Iterable[int]) -> None:
+            if new := [j for j in positions if j not in columns]:
+                n_cells, doing = n_rows * len(new), f"Reading {self.file.name}"
+                limits.check_memory(doing, _LEAST_CELL_BYTES * n_cells)
+                use_threads = resources.threads > 1 and n_rows > _ROWS_WORTH_THREADS
+                with Job(resources, doing) as job:
+                    job.run(partial(read, new, use_threads), steps=n_cells)
+
+        def fetch(position: int) -> Field:
+            expect([position])
+            return columns[position]
+
+        return TypedSheet(self.names, n_rows, fetch, self.reading, self.options, expect=expect)
 
     def top(self) -> TypedSheet:
         """The first rows."""
@@ -77,7 +95,7 @@ class Parquet:
         self, positions: Sequence[int], groups: Sequence[int], n_rows: int
     ) -> Iterator[list[Field]]:
         """Some columns of some row groups, so many rows at a time, through small buffers."""
-        names = list(dict.fromkeys(self.names[j] for j in positions))
+        names = self._names_at(positions)
         settings = {"buffer_size": _BUFFER_BYTES, "pre_buffer": False}
         for group in groups:
             spelled = self._spelled_out(group)
@@ -90,6 +108,9 @@ class Parquet:
                         for j, column in columns.items()
                     ]
                     pa.default_memory_pool().release_unused()
+
+    def _names_at(self, positions: Iterable[int]) -> list[str]:
+        return list(dict.fromkeys(self.names[j] for j in positions))
 
     def _spelled_out(self, group: int) -> set[str]:
         """The text that a row group stores in full. Its dictionary would grow with each batch."""
@@ -126,7 +147,7 @@ class Parquet:
     def _column(self, table: Any, position: int) -> Field:
         name = self.names[position]
         namesakes = table.schema.get_all_field_indices(name)
-        column = table.column(namesakes[self.names[:position].count(name)])
+        column = table.column(namesakes[self._n_namesakes_before[position]])
         column.validate(full=True)
         return plain_arrow(column)
 

@@ -15,10 +15,8 @@ from orebody.readers.cells import Cells, grouped, side_by_side
 from orebody.readers.formats.checks import ABOVE
 from orebody.readers.frame import LINE, Frame, Sheet
 from orebody.readers.layouts import lines, lists
-from orebody.readers.layouts.columns import table_items
 from orebody.readers.layouts.guess import layout_of
 from orebody.readers.layouts.keys import Groups, basket_of_rows, ids_of
-from orebody.readers.layouts.onehot import Amounts, Whole, roles_of
 from orebody.readers.layouts.plan import Plan, plan_for
 from orebody.readers.options import Options
 from orebody.runtime.job import Job
@@ -112,10 +110,14 @@ def _build(
             ids[name] = np.array(ids_of(frame, name, groups).decode(), object)
     labelled = sources.labelled_columns(sheet, plan.heading.names, options)
     if plan.layout == "onehot":
+        from orebody.readers.layouts.onehot import Amounts, Whole, roles_of
+
         amounts, labels = Amounts(frame, labelled), sheet.item_labels(plan.items)
         roles = roles_of(Whole(amounts), dict(zip(plan.items, labels, strict=True)), labelled)
         cells, notes, unused = amounts.cells(roles), roles.notes, roles.ids
     elif plan.layout == "table":
+        from orebody.readers.layouts.columns import table_items
+
         cells, notes = table_items(frame, plan.items, labelled, options)
     else:
         cells = listed_cells(frame, plan, resources)

@@ -22,8 +22,16 @@ class Groups(NamedTuple):
     firsts: Longs
 
 
-def _key_codes(frame: Frame, name: str) -> tuple[Ints, Bools, Packed | list[str]]:
-    """A code for each row's id in one column, which of the codes stand for no id, and the ids."""
+def _key_codes(frame: Frame, name: str) -> tuple[Ints, Bools]:
+    """A code for each row's id in one column, and which of the codes stand for no id."""
+    if not frame.conventions.options.missing and (parts := fields.integers_of(frame.columns[name])):
+        _, codes, labels = integer_cells(np.array([0, frame.n_rows]), parts)
+        return codes, np.zeros(len(labels), bool)
+    return _spelled_ids(frame, name)[:2]
+
+
+def _spelled_ids(frame: Frame, name: str) -> tuple[Ints, Bools, Packed | list[str]]:
+    """The same, and the id that each code stands for."""
     field, marks = frame.columns[name], frame.conventions.marks.anywhere
     if (encoded := fields.encoded_text(field)) and encoded.texts.is_plain():
         # Ids may be many, and these need no cleaning, so none becomes a Python string.
@@ -40,7 +48,7 @@ def _key_codes(frame: Frame, name: str) -> tuple[Ints, Bools, Packed | list[str]
 
 def basket_of_rows(frame: Frame, keys: Sequence[str]) -> tuple[Frame, Groups]:
     """The rows that have an id, and the baskets that they form."""
-    columns = [_key_codes(frame, name)[:2] for name in keys]
+    columns = [_key_codes(frame, name) for name in keys]
     no_id = np.zeros(frame.n_rows, bool)
     for codes, absent in columns:
         if absent.any():
@@ -62,5 +70,5 @@ def groups_of(columns: Sequence[tuple[Ints, int]]) -> Groups:
 
 def ids_of(frame: Frame, name: str, groups: Groups) -> Packed:
     """Each basket's id in one column."""
-    codes, _, ids = _key_codes(frame, name)
+    codes, _, ids = _spelled_ids(frame, name)
     return (ids if isinstance(ids, Packed) else packed_of(ids)).take(codes[groups.firsts])

@@ -12,9 +12,10 @@ import pyarrow as pa
 from orebody.data.reading import Places, Reading
 from orebody.data.stored import ArrayWriter, StoredArray
 from orebody.readers.files import File
-from orebody.readers.formats.memory import HEAD_ROWS, TypedSheet, arrow_sheet
+from orebody.readers.formats.memory import arrow_sheet
 from orebody.readers.formats.parquet import Parquet
 from orebody.readers.formats.streams import ArrowStream, size_of
+from orebody.readers.formats.typed_sheet import HEAD_ROWS, TypedSheet
 from orebody.readers.opening import Source
 from orebody.readers.options import Options
 from orebody.readers.stored.cutting import Cut, Cutter, Cutting, on_disk

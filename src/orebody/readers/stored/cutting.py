@@ -1,7 +1,7 @@
 """Cutting an opened source of each format into pieces that a task can read alone."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import partial
 from itertools import accumulate, chain, pairwise
 from pathlib import Path
@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from orebody.data.reading import Places
 from orebody.data.stored import ArrayWriter
 from orebody.readers.contents import OnDisk, count_line_ends
 from orebody.readers.files import File
@@ -173,11 +172,7 @@ def _cut_text(sheet: TextSheet, file: File, piece_bytes: int, job: Job, ask: Ask
     lines = _Lines(file, span_from(file, ask.heading.first_line), sheet.separator, width)
     settings = {one.name: getattr(sheet, one.name) for one in fields(sheet)}
     del settings["file"], settings["resources"]
-    make, unit, renumber = (
-        partial(type(sheet), **settings),
-        sheet.reading.places.unit,
-        sheet.renumber,
-    )
+    make, places = partial(type(sheet), **settings), replace(sheet, file=file).places
 
     def finish(surveys: list[_Survey]) -> Cut:
         spans = lines.spans(surveys, job)
@@ -191,7 +186,7 @@ def _cut_text(sheet: TextSheet, file: File, piece_bytes: int, job: Job, ask: Ask
         if found:
             first, span = found[0]
             misfits = first._replace(n_rows=sum(own.n_rows for own, _ in found))
-            place = Places(unit, renumber(np.array([span.first_line + first.first]))).name(0)
+            place = places(np.array([span.first_line + first.first])).name(0)
         sizes, last = [one.n_rows for one in surveys], filled[-1]
         return Cut(openers, Rows(sizes, misfits, place, list(last.last), last.last_is_misfit))
 

@@ -20,7 +20,7 @@ from orebody.readers.text.spans import (
 )
 from orebody.readers.text.tokenizer import Marks, after_spaces, before_spaces
 from orebody.runtime.kernel import kernel, step
-from orebody.runtime.unsafe import PADDING, at, first
+from orebody.runtime.unsafe import PADDING, Pointer, at, first
 
 
 class _Picked(NamedTuple):
@@ -35,18 +35,15 @@ class _Picked(NamedTuple):
 
 
 @step
-def _bound_cells(marks: Marks, column: int, cells: Spans) -> None:
-    """Bound one cell of each row, without the spaces around it. A short row gives an empty one."""
-    text, starts = first(cells.buffer), first(marks.starts)
-    all_begins, all_ends = first(marks.begins), first(marks.ends)
-    begins, ends = first(cells.begins), first(cells.ends)
-    for row in range(len(cells.begins)):
-        cell = starts[row] + column
-        begin = end = 0
-        if cell < starts[row + 1]:
-            begin = after_spaces(text, all_begins[cell], all_ends[cell])
-            end = before_spaces(text, begin, all_ends[cell])
-        begins[row], ends[row] = begin, end
+def bounds_of_cell(text: Pointer, marks: Marks, row: int, column: int) -> tuple[int, int]:
+    """Where a cell is, without the spaces around it. A short row gives an empty one."""
+    starts = first(marks.starts)
+    cell = starts[row] + column
+    if cell >= starts[row + 1]:
+        return 0, 0
+    end = first(marks.ends)[cell]
+    begin = after_spaces(text, first(marks.begins)[cell], end)
+    return begin, before_spaces(text, begin, end)
 
 
 @kernel
@@ -57,7 +54,8 @@ def _pick(
     for index in range(len(columns)):
         n_texts = len(cells.begins)
         start = index * (n_texts + 1)
-        _bound_cells(marks, columns[index], cells)
+        for row in range(n_texts):
+            begins[row], ends[row] = bounds_of_cell(first(cells.buffer), marks, row, columns[index])
         if encoded[index]:
             _, n_texts = give_codes(cells, table, at(first(out.codes), start))
             empty_table(table, n_texts)

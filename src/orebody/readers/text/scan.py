@@ -93,47 +93,36 @@ class Block:
         return pack(Spans(self.buffer, self.marks.begins[start:], self.marks.ends[start:]))
 
 
-class _Part(NamedTuple, Generic[Harvest]):
-    """What is kept of a block. Its `lines` count from its own first."""
+class _Rows(NamedTuple):
+    """A block's rows. Their `lines` count from its first, and are left out if none is skipped."""
 
     reach: Reach
-    lines: Ints
+    lines: Ints | None
     widths: Ints
     filled: Ints
-    harvest: Harvest
 
-
-@dataclass(frozen=True)
-class Scan(Generic[Harvest]):
-    """What was kept of each block, and the line of each row."""
-
-    parts: list[_Part[Harvest]]
-    lines: Longs
-
-    @property
-    def harvests(self) -> list[Harvest]:
-        return [part.harvest for part in self.parts]
-
-    @property
-    def widths(self) -> Ints:
-        """Each row's number of cells."""
-        return np.concatenate([part.widths for part in self.parts])
-
-    @property
-    def filled(self) -> Ints:
-        """Each row's number of cells up to the last that is not blank."""
-        return np.concatenate([part.filled for part in self.parts])
-
-    def has_lone_cells(self) -> bool:
-        """Whether any row has only its first cell filled."""
-        return any(part.filled.min(initial=2) == 1 for part in self.parts)
-
-    def fits(self, width: int) -> bool:
-        """Whether every row has this many cells, or more that are blank."""
-        return all(
-            part.widths.min(initial=width) >= width >= part.filled.max(initial=0)
-            for part in self.parts
+    @classmethod
+    def of(cls, block: Block, begin: int) -> "_Rows":
+        _, _, starts, filled, lines = block.marks
+        widths = starts[1:] - starts[:-1]
+        narrow = np.min_scalar_type(widths.max(initial=0))
+        reach = Reach(begin, block.end, block.outcome, block.n_lines)
+        skips = len(lines) and lines[-1] >= len(lines)
+        return cls(
+            reach, lines.copy() if skips else None, widths.astype(narrow), filled.astype(narrow)
         )
+
+
+class Scan(NamedTuple, Generic[Harvest]):
+    """What was kept of each block, and each row's line and number of cells.
+
+    `filled` counts a row's cells up to the last that is not blank.
+    """
+
+    harvests: list[Harvest]
+    lines: Longs | range
+    widths: Ints
+    filled: Ints
 
 
 def line_end(file: File, position: int) -> int:
@@ -206,33 +195,40 @@ def scan(
     """Tokenize a file, or a span of it, and keep what `harvest` makes of each block."""
     span, scratch = span or span_from(file, 1), Scratch()
 
-    def read(bounds: tuple[int, int]) -> _Part[Harvest]:
+    def read(bounds: tuple[int, int]) -> tuple[_Rows, Harvest]:
         before, after = (offset - span.begin for offset in bounds)
         if before // _CHECKED_BYTES < after // _CHECKED_BYTES:
-            # Joining the parts will take about half as much as has been read.
+            # Joining the parts may take half as much as has been read.
             limits.check_memory(f"Reading {file.name}", after // 2)
         block = tokenize(file, separator, *bounds, scratch)
-        rows = block.marks.lines, np.diff(block.marks.starts), block.marks.filled
-        lines, widths, filled = map(scratch.keep, rows)
         job.count(1)
-        reach = Reach(bounds[0], block.end, block.outcome, block.n_lines)
-        return _Part(reach, lines, widths, filled, harvest(block))
+        return _Rows.of(block, bounds[0]), harvest(block)
 
     def read_again(index: int, begin: int) -> Reach:
         parts[index] = read((begin, bounds[index][1]))
         job.advance(0)
-        return parts[index].reach
+        return parts[index][0].reach
 
     bounds = _cut(file, span, resources.threads, least_part_bytes)
     with Job(resources, f"Reading {file.name}", len(bounds)) as job:
         parts = job.map(read, bounds, steps=0 if len(bounds) == 1 else None)
-        reaches, ends = [part.reach for part in parts], [end for _, end in bounds]
+        reaches, ends = [own.reach for own, _ in parts], [end for _, end in bounds]
         first_lines = mend(file.name, span, reaches, ends, read_again)
-    lines, done = np.empty(sum(len(part.lines) for part in parts), np.int64), 0
-    for part, line in zip(parts, first_lines, strict=False):
-        np.add(part.lines, np.int64(line), out=lines[done : done + len(part.lines)])
-        done += len(part.lines)
-    return Scan(parts, lines)
+    rows, harvests = zip(*parts, strict=True)
+    widths, filled = (np.concatenate(own) for own in zip(*(own[2:] for own in rows), strict=True))
+    return Scan(list(harvests), _lines(rows, first_lines, len(widths)), widths, filled)
+
+
+def _lines(parts: Sequence[_Rows], first_lines: Sequence[int], n_rows: int) -> Longs | range:
+    """The line of each row."""
+    last = parts[-1]
+    if last.lines is None and first_lines[-1] + len(last.widths) == first_lines[0] + n_rows:
+        return range(first_lines[0], first_lines[0] + n_rows)
+    lines, done = np.empty(n_rows, np.int64), 0
+    for part, line in zip(parts, first_lines, strict=True):
+        own = np.arange(len(part.widths)) if part.lines is None else part.lines
+        np.add(own, np.int64(line), out=lines[done : (done := done + len(own))])
+    return lines
 
 
 def mend(

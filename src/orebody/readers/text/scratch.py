@@ -7,7 +7,8 @@ import numpy as np
 
 from orebody.readers.text.spans import HashTable, hash_table
 
-_MOST_BLOCK_BYTES = 16 << 20
+_MOST_BLOCK_BYTES = 34 << 20
+"""From 32 MiB on, glibc always gives a block back to the system when it is freed."""
 
 
 class Scratch(local):
@@ -18,14 +19,19 @@ class Scratch(local):
         self._table: HashTable | None = None
         self._room, self._block_bytes = np.empty(0, np.uint8), 0
 
+    def lasting(self, size: int, dtype: Any) -> Any:
+        """A new array, cut from blocks that grow until the system gives them huge pages."""
+        n_bytes = size * np.dtype(dtype).itemsize
+        if len(self._room) < n_bytes:
+            self._block_bytes = min(4 * self._block_bytes + n_bytes, _MOST_BLOCK_BYTES)
+            self._room = np.empty(max(self._block_bytes, n_bytes), np.uint8)
+        array, self._room = self._room[:n_bytes].view(dtype), self._room[-(-n_bytes // 8) * 8 :]
+        return array
+
     def keep(self, array: Any) -> Any:
-        """A lasting copy, cut from blocks that grow until the system gives them huge pages."""
-        if len(self._room) < array.nbytes:
-            self._block_bytes = min(4 * self._block_bytes + array.nbytes, _MOST_BLOCK_BYTES)
-            self._room = np.empty(max(self._block_bytes, array.nbytes), np.uint8)
-        copy = self._room[: array.nbytes].view(array.dtype)
+        """A lasting copy."""
+        copy = self.lasting(len(array), array.dtype)
         copy[:] = array
-        self._room = self._room[-(-array.nbytes // 8) * 8 :]
         return copy
 
     def table(self, n_codes: int) -> HashTable:

@@ -8,6 +8,7 @@ import numpy as np
 
 from orebody.data.errors import InputError
 from orebody.data.reading import SEPARATOR_NAMES, quoted
+from orebody.readers.contents import count_line_ends
 from orebody.readers.files import File
 from orebody.readers.text.scan import Block, line_end, tokenize
 
@@ -31,12 +32,10 @@ class _Fit(NamedTuple):
 
 def head_end(file: File, begin: int) -> int:
     """The end of the lines that a file's form is worked out from."""
-    end = begin
-    while end < len(file.content) and end - begin < _MOST_HEAD_BYTES:
-        end = line_end(file, end + max(_HEAD_BYTES, end - begin))
-        head = file.content[begin:end]
-        if head.count(b"\n") >= _LEAST_HEAD_ROWS or head.count(b"\r") >= _LEAST_HEAD_ROWS:
-            break
+    end, n_rows = begin, 0
+    while end < len(file.content) and end - begin < _MOST_HEAD_BYTES and n_rows < _LEAST_HEAD_ROWS:
+        start, end = end, line_end(file, end + max(_HEAD_BYTES, end - begin))
+        n_rows += count_line_ends(file.read(start, end))
     return end
 
 

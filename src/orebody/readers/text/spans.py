@@ -1,7 +1,8 @@
 """Many short texts in one buffer, and their dictionary encoding."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from orebody.runtime.kernel import kernel, step, subkernel
 from orebody.runtime.machine import shift_down
 from orebody.runtime.unsafe import PADDING, Pointer, first, load_word, store_word
 
-_SHORT = 7
+SHORT = 7
 """A text of up to this many bytes is its own key, with its length in the top byte."""
 
 _LONG_MARK = -(1 << 63)
@@ -23,6 +24,9 @@ _FIRST_CODES = 30_000
 _MOST_BYTES = (1 << 31) - 1
 _MULTIPLIER = int.from_bytes(os.urandom(8), signed=True) | 1
 """Drawn anew in each process, so that no file is slow to hash every time. Codes do not vary."""
+
+Move = Callable[[], None]
+"""Copies one part to its place in a whole."""
 
 
 class Spans(NamedTuple):
@@ -130,14 +134,19 @@ def _mix(word: int, multiplier: int) -> int:
 
 
 @step
+def short_key(text: Pointer, begin: int, length: int) -> int:
+    return int(load_word(text, begin) & ((1 << 8 * length) - 1) | (length + 1) << 56)
+
+
+@step
 def text_key(text: Pointer, begin: int, length: int, multiplier: int) -> int:
     """Never 0. Positive if it identifies the text, and negative if it is only a hash.
 
     The first `_STRIDE` bytes are read as five words that overlap if the text is shorter, so that
     no branch depends on the length of a usual label.
     """
-    if length <= _SHORT:
-        return int(load_word(text, begin) & ((1 << 8 * length) - 1) | (length + 1) << 56)
+    if length <= SHORT:
+        return short_key(text, begin, length)
     last, digest = begin + length - 8, length
     while begin < last + 8:
         digest, factor = _mix(digest, multiplier), multiplier
@@ -274,15 +283,23 @@ def join(parts: Sequence[Packed]) -> Packed:
 
 def merge(parts: Sequence[Encoded]) -> Encoded:
     """The encoding of several runs of texts, one after another."""
+    merged, moves = planned_merge(parts)
+    for move in moves:
+        move()
+    return merged
+
+
+def planned_merge(parts: Sequence[Encoded]) -> tuple[Encoded, list[Move]]:
+    """The same, but its codes are yet to be filled in, by a move for each of several parts."""
     if len(parts) == 1:
-        return parts[0]
+        return parts[0], []
     merged = encode(join([part.texts for part in parts]).spans)
-    codes = np.empty(sum(len(part.codes) for part in parts), np.int32)
+    codes, moves = np.empty(sum(len(part.codes) for part in parts), np.int32), list[Move]()
     done = known = 0
     for part in parts:
-        _translate(part.codes, merged.codes[known:], codes[done:])
+        moves.append(partial(_translate, part.codes, merged.codes[known:], codes[done:]))
         done, known = done + len(part.codes), known + len(part.texts.offsets) - 1
-    return Encoded(codes, merged.texts)
+    return Encoded(codes, merged.texts), moves
 
 
 @kernel

@@ -36,6 +36,10 @@ class Conventions:
             return min(self._decimal_marks)
         return None if self._decimal_marks or has_commas or self.separator == ";" else "."
 
+    def has_decimal_point(self) -> bool:
+        """Whether a column of such as 1.234 is surely one of decimals."""
+        return (self.options.decimal or self.decimal_mark(has_commas=False)) == "."
+
     def date_order(self) -> str | None:
         """The order of a column of such as 01/02/2024, or None if it is in doubt."""
         orders = self._shown(lambda cell: read_moment(cell).under)

@@ -17,20 +17,22 @@ from orebody.runtime.unsafe import Pointer, first
 
 EMPTY, WHOLE, POINT, COMMA, POINT_OR_GROUP, COMMA_OR_GROUP, LONG, OTHER = (1 << n for n in range(8))
 """The forms of a cell. The two `OR_GROUP` forms are such as 1.234, whose mark may part thousands.
-A LONG number has a decimal point, and too many digits or an exponent for one exact division."""
+A LONG number has a decimal point, and an exponent or too many digits for the kernel."""
 
 _ZERO, _MINUS, _PLUS, _POINT, _COMMA, _E = b"0-+.,e"
 _LOWER_CASE = 32
 _MOST_DIGITS = 18
-_EXACT_FLOATS = 1 << 53
-_POWERS_OF_TEN = np.array([float(10**power) for power in range(_MOST_DIGITS + 1)])
+EXACT_FLOATS = 1 << 53
+_POWERS_OF_TEN = 10 ** np.arange(_MOST_DIGITS + 1)
+_FRACTION_BITS, _UNIT_EXPONENT = 52, 1075
+"""A float is its 53-bit significand times two to the power of its exponent less this."""
 
 _UNIT = "[$€£¥₹%]"
 _AFFIXES = re.compile(rf"(?P<sign>[-+]?)(?P<before>{_UNIT})? ?(?P<body>.*?) ?(?P<after>{_UNIT})?")
 _CODE = re.compile(r"[-+]?0\d+|[-+]?\d{19,}")
 _INFINITY = re.compile("[-+]?inf(inity)?", re.IGNORECASE)
 _LONGEST = 400
-_TRIAL = 1000
+_FEW_CELLS = 1000
 
 
 def _spelling(mark: str, group: str) -> re.Pattern[str]:
@@ -81,6 +83,13 @@ def _is_exponent(text: Pointer, position: int, end: int) -> bool:
 
 
 @step
+def is_whole_with_exponent(text: Pointer, begin: int, end: int) -> bool:
+    begin += text[begin] == _MINUS
+    stop, _ = _digits(text, begin, end, 0)
+    return begin < stop < min(end, begin + _MOST_DIGITS) and _is_exponent(text, stop, end)
+
+
+@step
 def _unsigned(text: Pointer, begin: int, end: int) -> tuple[int, int, int]:
     """The form of a number without its sign, its digits, and how many follow the mark."""
     mark, number = _digits(text, begin, end, 0)
@@ -95,70 +104,77 @@ def _unsigned(text: Pointer, begin: int, end: int) -> tuple[int, int, int]:
     scale, is_point = stop - mark - 1, text[mark] == _POINT
     if scale == 0 or (stop < end and not _is_exponent(text, stop, end)):
         return OTHER, 0, 0
-    if stop < end or n_whole + scale > _MOST_DIGITS or number > _EXACT_FLOATS:
+    if stop < end or n_whole + scale > _MOST_DIGITS:
         return LONG if is_point else OTHER, 0, 0
     if scale == 3 and n_whole <= 3 and text[begin] != _ZERO:
         return POINT_OR_GROUP if is_point else COMMA_OR_GROUP, number, scale
     return POINT if is_point else COMMA, number, scale
 
 
+@step
+def _quotient(number: int, power: int) -> float:
+    """The float nearest to `number / power`, or NaN in the rare cases that are left to Arrow.
+
+    Two exact floats divide correctly. A longer number's quotient is off by two steps at most, so
+    its remainder is small, and is exact although its terms overflow.
+    """
+    guess = number / power
+    if number <= EXACT_FLOATS:
+        return guess
+    bits = np.float64(guess).view(np.int64)
+    shift, fraction = _UNIT_EXPONENT - (bits >> _FRACTION_BITS), bits & (1 << _FRACTION_BITS) - 1
+    if shift < 0 or not 2 <= fraction < (1 << _FRACTION_BITS) - 2:
+        return np.nan
+    twice_over = 2 * ((number << shift) - (fraction + (1 << _FRACTION_BITS)) * power)
+    over = abs(twice_over)
+    if (over == power) | (over == 3 * power):
+        return np.nan
+    steps = (over > power) + (over > 3 * power)
+    return float(np.int64(bits + steps if twice_over > 0 else bits - steps).view(np.float64))
+
+
+@step
+def read_number(text: Pointer, begin: int, end: int) -> tuple[int, int, float]:
+    """A cell's form, its digits as one number, and its value."""
+    if begin == end:
+        return EMPTY, 0, np.nan
+    negative = text[begin] == _MINUS
+    form, number, scale = _unsigned(text, begin + negative, end)
+    value = _quotient(number, _POWERS_OF_TEN[scale]) if scale else float(number)
+    if np.isnan(value):
+        form = LONG if form == POINT else OTHER
+    return form, -number if negative else number, 0 - value if negative else value
+
+
 @kernel
 def _read_plain(cells: Packed, plain: Plain) -> int:
-    """Fill in `plain`, and return all the forms that were seen.
-
-    Both the digits and the power of ten are exact floats, so their quotient is correctly rounded.
-    """
+    """Fill in `plain`, and return all the forms that were seen."""
     text, offsets, seen = first(cells.buffer), first(cells.offsets), 0
     forms, digits, values = first(plain.forms), first(plain.digits), first(plain.values)
     for cell in range(len(plain.forms)):
-        begin, end = offsets[cell], offsets[cell + 1]
-        form, number, value = EMPTY, 0, np.nan
-        if begin < end:
-            negative = text[begin] == _MINUS
-            form, number, scale = _unsigned(text, begin + negative, end)
-            number = -number if negative else number
-            value = number / _POWERS_OF_TEN[scale]
-        forms[cell], digits[cell], values[cell] = form, number, value
-        seen |= form
+        form, digits[cell], values[cell] = read_number(text, offsets[cell], offsets[cell + 1])
+        forms[cell], seen = form, seen | form
     return seen
 
 
 def read_plain(cells: Packed) -> tuple[Plain, int]:
     """The plain numbers among some cells, and the union of the cells' forms."""
     n = len(cells.offsets) - 1
-    if n > _TRIAL and (plain := _read_long(cells)):
-        return plain, LONG
-    plain = _empty_plain(n)
+    plain = Plain(np.empty(n, np.uint8), np.empty(n, np.int64), np.empty(n, np.float64))
     seen = _read_plain(cells, plain)
     if seen & LONG:
         long = np.flatnonzero(plain.forms == LONG)
-        plain.values[long] = _exact_floats(cells.take(long))
+        plain.values[long] = exact_floats(cells.take(long))
     return plain, seen
 
 
-def _empty_plain(n: int) -> Plain:
-    return Plain(np.empty(n, np.uint8), np.empty(n, np.int64), np.empty(n, np.float64))
-
-
-def _exact_floats(cells: Packed) -> Floats | None:
-    if len(cells.offsets) <= _TRIAL:
+def exact_floats(cells: Packed) -> Floats:
+    """The nearest float to each of some LONG numbers. A few are not worth importing Arrow."""
+    if len(cells.offsets) <= _FEW_CELLS:
         return np.array(list(map(float, cells.decode())))
-    from orebody.readers.buffers import exact_floats
+    from orebody.readers.buffers import parsed_floats
 
-    return exact_floats(cells)
-
-
-def _read_long(cells: Packed) -> Plain | None:
-    """A column that starts with many long numbers is read once, by Arrow, if Arrow takes it."""
-    trial = _empty_plain(_TRIAL)
-    seen = _read_plain(cells, trial)
-    if seen & OTHER or 4 * np.count_nonzero(trial.forms == LONG) < _TRIAL:
-        return None
-    if (values := _exact_floats(cells)) is None:
-        return None
-    forms = np.full(len(values), LONG, np.uint8)
-    forms[:_TRIAL] = trial.forms
-    return Plain(forms, np.empty(0, np.int64), values)
+    return parsed_floats(cells)
 
 
 def is_code(text: str) -> bool:

@@ -1,8 +1,9 @@
 """From a column of text to a typed `Column`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -90,6 +91,8 @@ class TextColumn:
 
     def numbers(self, insist: bool = False) -> Column | None:
         """The column as numbers. It takes over the arrays of `plain`, so it is called once."""
+        if not insist and self._is_words():
+            return None
         plain, seen = self.plain()
         spelled: dict[int, Spelled] = {}
         if seen & numbers.OTHER:
@@ -112,6 +115,13 @@ class TextColumn:
             np.copyto(plain.values, plain.digits, where=plain.forms == _GROUPED_UNDER[mark])
         plain.values[rest] = values
         return Column("number", self.words.spread(plain.values))
+
+    def _is_words(self) -> bool:
+        """Whether a glance shows more words than strays could be, or that there is nothing else."""
+        texts = set(self._glance)
+        words = [text for text in texts if text[0].isalpha() and not read_spelled(text).under]
+        is_all = len(self._glance) < GLANCE
+        return len(words) > FEW_STRAYS or (is_all and len(words) == len(texts) > 0)
 
     def _other_numbers(self, plain: Plain, insist: bool) -> dict[int, Spelled] | None:
         """Read the cells that the kernel declined, and mark the missing ones in `plain`.
@@ -206,7 +216,7 @@ class TextColumn:
         )
 
     def _booleans(self) -> Column | None:
-        if not self._all_at_a_glance(lambda text: text.casefold() in BOOLEANS):
+        if not self._glance or not all(text.casefold() in BOOLEANS for text in self._glance):
             return None
         if not all(text is None or text.casefold() in BOOLEANS for text in self._texts):
             return None
@@ -219,7 +229,7 @@ class TextColumn:
         return Column("boolean", values) if fits else column
 
     def _moments(self, insist: bool = False) -> Column | None:
-        if not insist and not self._any_at_a_glance(lambda text: bool(read_moment(text).under)):
+        if not insist and not any(read_moment(text).under for text in self._glance):
             return None
         if column := self.iso():
             return column._replace(values=self.words.spread(column.values))
@@ -291,16 +301,12 @@ class TextColumn:
         trimmed = (text.strip() for text in self.words.texts.decode())
         return [None if self._is_missing(text) else text for text in trimmed]
 
+    @cached_property
     def _glance(self) -> list[str]:
+        """The first few texts that are not missing."""
         texts = (text.strip() for text in self.words.texts.each())
         present = (text for text in texts if not self._is_missing(text))
-        return [text for _, text in zip(range(GLANCE), present, strict=False)]
-
-    def _all_at_a_glance(self, test: Callable[[str], bool]) -> bool:
-        return bool(glance := self._glance()) and all(map(test, glance))
-
-    def _any_at_a_glance(self, test: Callable[[str], bool]) -> bool:
-        return any(map(test, self._glance()))
+        return list(islice(present, GLANCE))
 
     def _is_missing(self, text: str) -> bool:
         return self.conventions.marks.is_missing_value(text)
