@@ -176,3 +176,19 @@ def test_an_edited_file_is_refused(old, new, message, tmp_path):
     (tmp_path / "x.json").write_text(text.replace(old, new), "utf-8")
     with pytest.raises(orebody.InputError, match=message):
         orebody.load(tmp_path / "x.json")
+
+
+def test_each_row_group_holds_only_its_own_of_very_many_labels(monkeypatch, tmp_path):
+    monkeypatch.setattr(listings, "ROWS_A_BATCH", 1000)
+    itemsets = orebody.mine_itemsets([[f"item {n}"] for n in range(20_000)], min_count=1)
+    assert list(reloaded(itemsets, tmp_path / "many.parquet")) == list(itemsets)
+    assert (tmp_path / "many.parquet").stat().st_size < 40 * len(itemsets)
+
+
+@SAVED
+def test_long_itemsets_are_written_in_smaller_batches(monkeypatch, suffix, tmp_path):
+    monkeypatch.setattr(listings, "ROWS_A_BATCH", 10_000)
+    monkeypatch.setattr(listings, "BATCH_BYTES", 100_000)
+    itemsets = orebody.mine_itemsets([range(40), range(40)], min_count=1, min_size=38)
+    assert list(reloaded(itemsets, tmp_path / f"long.{suffix}")) == list(itemsets)
+    assert suffix == "json" or pq.read_metadata(tmp_path / "long.parquet").num_row_groups == 3

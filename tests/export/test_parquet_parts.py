@@ -21,9 +21,9 @@ def test_joined_parts_are_the_file_that_one_writer_makes(tmp_path, sizes, n_colu
         [*map(batch, sizes)],
     )
     with joined.open("wb") as file:
-        joiner = PartJoiner(file)
+        joiner = PartJoiner(file, {b"key": "value" * 50})
         for part in batches:
-            joiner.add(encode_part(part, {b"key": "value" * 50}))
+            joiner.add(encode_part(part))
         joiner.finish()
     with pq.ParquetWriter(whole, batches[0].schema, write_page_index=False) as writer:
         writer.add_key_value_metadata({b"key": "value" * 50})

@@ -21,10 +21,11 @@ class Listing(NamedTuple):
     noun: str  # "itemsets" or "rules"
     labels: Vocabulary  # those that occur, in ascending order
     n_rows: int
+    longest: int  # no set has more items
     columns: Callable[[slice], Columns]
     facts: dict[str, Any]  # what a saved file keeps beside the rows
 
     def batches(self, most_rows: int = 1 << 15) -> list[slice]:
         """At least one batch, each with few enough items for 32-bit offsets."""
-        step = max(min(most_rows, (2**31 - 1) // (len(self.labels) + 1)), 1)
+        step = max(min(most_rows, (2**31 - 1) // (self.longest + 1)), 1)
         return [slice(start, start + step) for start in range(0, max(self.n_rows, 1), step)]

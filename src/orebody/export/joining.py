@@ -32,6 +32,8 @@ class Joiner:
         buffer = np.frombuffer(bytearray(b"".join(parts) + bytes(_VECTOR_BYTES)), np.uint8)
         self._parts = Texts(np.cumsum([0, *map(len, parts)], dtype=np.int64), buffer)
         self._separator_length = len(separator.encode())
+        self.item_bytes = 4 + len(buffer) // len(parts)
+        """About what an item takes, as a code and as a word."""
 
     def __call__(self, rows: Rows) -> Texts:
         room = _measure(rows, self._parts) + _VECTOR_BYTES

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import pairwise, starmap
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -23,6 +24,11 @@ from orebody.runtime.job import Job
 
 VERSION = 1
 ROWS_A_BATCH = 1 << 17
+BATCH_BYTES = 1 << 23
+"""Encoding takes a few times this. Parquet's bytes depend on it, so it cannot follow the budget."""
+
+NUMBER_BYTES, CODE_BYTES = 16, 8
+SAMPLED_ONE_IN = 256
 
 _HIGH_CONTROLS = re.compile(r"[\x7f-\x9f]")
 
@@ -38,11 +44,30 @@ def heading(listing: Listing) -> dict[str, Any]:
     } | listing.facts
 
 
+def _batches(listing: Listing, item_bytes: int) -> Iterator[slice]:
+    """Runs of rows that come to about `BATCH_BYTES` at most, going by a sample of them."""
+    for block in listing.batches(ROWS_A_BATCH):
+        rows, n_parts = range(listing.n_rows)[block], 1
+        if len(rows) > SAMPLED_ONE_IN:
+            sample = listing.columns(slice(rows.start, rows.stop, SAMPLED_ONE_IN)).values()
+            n_bytes = sum(
+                item_bytes * it.n_entries if isinstance(it, Rows) else NUMBER_BYTES * len(it)
+                for it in sample
+            )
+            n_parts = min(max(round(n_bytes * SAMPLED_ONE_IN / BATCH_BYTES), 1), len(rows))
+        bounds = (rows.start + len(rows) * part // n_parts for part in range(n_parts + 1))
+        yield from starmap(slice, pairwise(bounds))
+
+
 def _each_batch(
-    listing: Listing, job: Job, encode: Callable[[Columns], Any], write: Callable[[Any], object]
+    listing: Listing,
+    item_bytes: int,
+    job: Job,
+    encode: Callable[[Columns], Any],
+    write: Callable[[Any], object],
 ) -> None:
     """Encode batches on the job's threads while this one writes them."""
-    batches = listing.batches(ROWS_A_BATCH)
+    batches = list(_batches(listing, item_bytes))
     job.begin(f"Writing {listing.noun}", len(batches))
     for encoded in job.stream(lambda rows: encode(listing.columns(rows)), batches):
         write(encoded)
@@ -52,14 +77,16 @@ def _each_batch(
 def write_parquet(listing: Listing, file: BinaryIO, job: Job) -> None:
     from orebody.export.parquet_parts import PartJoiner, encode_part
 
-    labels, metadata = label_array(listing.labels), {METADATA_KEY: json.dumps(heading(listing))}
+    labels = label_array(listing.labels)
 
     def encode(columns: Columns) -> Any:
         # Labels are packed as small codes already, so compressing them is slow and gains little.
         compression = {name: "snappy" for name, c in columns.items() if not isinstance(c, Rows)}
+        # A dictionary is written whole in each part, however little of it the part uses.
+        n_entries = min(c.n_entries for c in columns.values() if isinstance(c, Rows))
+        encoded = labels.type == pa.string() and len(labels) <= n_entries
         return encode_part(
-            record_batch(columns, labels, encoded=labels.type == pa.string()),
-            metadata,
+            record_batch(columns, labels, encoded=encoded),
             compression=compression,
             store_schema=False,
             write_statistics=False,
@@ -67,8 +94,8 @@ def write_parquet(listing: Listing, file: BinaryIO, job: Job) -> None:
             write_batch_size=ROWS_A_BATCH // 8,
         )
 
-    joiner = PartJoiner(file)
-    _each_batch(listing, job, encode, joiner.add)
+    joiner = PartJoiner(file, {METADATA_KEY: json.dumps(heading(listing))})
+    _each_batch(listing, CODE_BYTES, job, encode, joiner.add)
     joiner.finish()
 
 
@@ -81,7 +108,7 @@ def write_csv(listing: Listing, file: BinaryIO, job: Job) -> None:
         return csv_rows(pa.RecordBatch.from_arrays(cells, names=list(columns)))
 
     file.write(csv_header(list(listing.columns(slice(0)))))
-    _each_batch(listing, job, encode, file.write)
+    _each_batch(listing, join.item_bytes, job, encode, file.write)
 
 
 def write_txt(listing: Listing, file: BinaryIO, job: Job) -> None:
@@ -94,7 +121,13 @@ def write_txt(listing: Listing, file: BinaryIO, job: Job) -> None:
             )
     template = {"items": " (", "antecedent": " => ", "consequent": " (", "count": ")\n"}
     join = Joiner(texts, "", " ", "")
-    _each_batch(listing, job, lambda columns: _lines(columns, join, "", template), file.write)
+    _each_batch(
+        listing,
+        join.item_bytes,
+        job,
+        lambda columns: _lines(columns, join, "", template),
+        file.write,
+    )
 
 
 def _json_text(value: Any) -> str:
@@ -112,6 +145,7 @@ def write_json(listing: Listing, file: BinaryIO, job: Job) -> None:
     commas_to_skip = iter([1])
     _each_batch(
         listing,
+        join.item_bytes,
         job,
         lambda columns: _lines(columns, join, f',\n{{"{names[0]}": ', template),
         lambda lines: file.write(lines[next(commas_to_skip, 0) :]),

@@ -21,19 +21,19 @@ _BOOLEANS, _INTEGERS, _BINARY, _LIST, _STRUCT = (1, 2), (4, 5, 6), 8, 9, 12
 _FIXED_LENGTHS = {1: 1, 2: 1, 3: 1, 7: 8}
 
 
-def encode_part(batch: Any, metadata: dict[bytes, str], **options: Any) -> Any:
+def encode_part(batch: Any, **options: Any) -> Any:
     """A buffer with a file of one row group. It has no page index, which would hold offsets too."""
     sink = pa.BufferOutputStream()
     with pq.ParquetWriter(sink, batch.schema, write_page_index=False, **options) as writer:
-        writer.add_key_value_metadata(metadata)
         writer.write_batch(batch, row_group_size=max(len(batch), 1))
     return sink.getvalue()
 
 
 class PartJoiner:
-    """Writes parts to a file in turn. The first part's metadata becomes the file's."""
+    """Writes parts to a file in turn, and then one footer that has the `metadata`."""
 
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BinaryIO, metadata: dict[bytes, str]) -> None:
+        self._metadata = metadata
         self._file, self._footers, self._n_bytes = file, list[Any](), 0
         file.write(_MARK)
 
@@ -47,8 +47,11 @@ class PartJoiner:
         self._n_bytes += end - len(_MARK)
 
     def finish(self) -> None:
-        (whole, *others), sink = self._footers, pa.BufferOutputStream()
-        for footer in others:
+        empty, schema = pa.BufferOutputStream(), self._footers[0].schema.to_arrow_schema()
+        with pq.ParquetWriter(empty, schema, store_schema=False) as writer:
+            writer.add_key_value_metadata(self._metadata)
+        whole, sink = pq.read_metadata(pa.BufferReader(empty.getvalue())), pa.BufferOutputStream()
+        for footer in self._footers:
             whole.append_row_groups(footer)
         whole.write_metadata_file(sink)
         self._file.write(sink.getvalue()[len(_MARK) :])

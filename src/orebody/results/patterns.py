@@ -33,6 +33,7 @@ Outcome = TypeVar("Outcome")
 ROWS_SHOWN = 10
 ROWS_AT_ONCE = 4096
 MANY_ROWS = 100_000
+FEW_ITEMS = 1 << 14
 
 
 class Patterns(ABC, Generic[Record]):
@@ -208,8 +209,15 @@ class Patterns(ABC, Generic[Record]):
         places[used] = np.argsort(np.argsort(family.codes[used]))
         facts = self._facts() | {"items": by_rank}
         labels: Any = tuple(sorted(by_rank))
+        # Measuring the sets takes a pass, which pays only where it would allow larger batches.
+        longest = len(labels) if len(labels) < FEW_ITEMS else int(node_sizes(family.tree).max())
         return Listing(
-            self._NOUN, labels, len(rows), lambda cut: self._columns(rows[cut], places), facts
+            self._NOUN,
+            labels,
+            len(rows),
+            longest,
+            lambda cut: self._columns(rows[cut], places),
+            facts,
         )
 
     def to_arrow(self) -> Any:
@@ -269,7 +277,8 @@ class Patterns(ABC, Generic[Record]):
         """Write the rows to an open binary file, as "csv", "json", "parquet" or "txt"."""
         from orebody.export.listings import write_listing
 
-        with Job(self._resources, "Writing") as job:
+        threads = self._resources.n_workers  # Each holds a batch, so a small budget has fewer.
+        with Job(Resources(threads, progress=self._resources.progress), "Writing") as job:
             write_listing(self._listing(), file, form, job)
 
     def summary(self) -> str:
