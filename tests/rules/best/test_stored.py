@@ -36,15 +36,26 @@ def test_shards_give_the_best_rules_of_memory(seed, options):
     assert (list(found), found.notes) == (list(expected), expected.notes)
 
 
-def test_questions_that_do_not_fit_in_one_table_are_asked_in_turn(monkeypatch):
+@pytest.mark.parametrize("room", [1, 5000, 30_000, 10**6])
+def test_questions_that_do_not_fit_in_one_table_are_asked_in_turn_or_loaded(monkeypatch, room):
     monkeypatch.setattr(stored, "MOST_BITS", 10)
+    monkeypatch.setattr(stored, "LOADED_BYTES", 10**9 // room)
     with cramped(20_000) as where:
-        found = orebody.best_rules(planted(0), top=500, max_size=5, **where)
+        found = orebody.best_rules(planted(0), top=500, max_size=5, memory=10**9, **where)
     assert list(found) == list(orebody.best_rules(planted(0), top=500, max_size=5))
     assert max(len(rule.antecedent) for rule in found) == 4
 
 
-def test_one_item_with_more_questions_than_fit_is_refused(monkeypatch):
+def test_an_item_with_more_triples_than_a_table_holds_has_its_baskets_loaded(monkeypatch):
     monkeypatch.setattr(stored, "MOST_BITS", 3)
+    with cramped(20_000) as where:
+        found = orebody.best_rules(planted(0), max_size=3, **where)
+    expected = orebody.best_rules(planted(0), max_size=3)
+    assert (list(found), found.stats) == (list(expected), expected.stats)
+
+
+def test_one_item_with_more_questions_and_baskets_than_fit_is_refused(monkeypatch):
+    monkeypatch.setattr(stored, "MOST_BITS", 3)
+    monkeypatch.setattr(stored, "LOADED_BYTES", 10**9)
     with cramped(20_000) as where, pytest.raises(orebody.LimitError, match="memory="):
-        orebody.best_rules(planted(0), **where)
+        orebody.best_rules(planted(0), memory=10**9, **where)

@@ -27,6 +27,9 @@ from orebody.rules.best.soundness import (
 from orebody.rules.best.triples import scratch_for, search_triples
 from orebody.runtime.job import Job
 
+Piecework = Callable[[Index, Longs], Longs]
+"""Searches some tasks, offers their rules to the board, and returns what the next size needs."""
+
 FIRST_ROOM = 1 << 14
 """The rows that a piece may find before it has to start again with more room."""
 
@@ -48,7 +51,7 @@ class Search:
         self._may_lead = allowed(ranking, query.rules.antecedent)
         self._max_size = min(query.max_size, longest)
         self.could_pass = least_significant_count(self._level(2), index.n_baskets) != NEVER
-        self.levels: list[dict[str, Any]] = []
+        self._sizes_searched: set[int] = set()
 
     def run(self) -> Longs:
         pairs = self._pairs()
@@ -60,6 +63,14 @@ class Search:
             while len(seeds):
                 seeds = self._extensions(bitmaps, graph, seeds)
         return self._board.best()
+
+    @property
+    def levels(self) -> list[dict[str, Any]]:
+        """Stats for each size of rule that was searched."""
+        return [
+            {"size": size, "critical_p": _rounded(self._level(size).log_critical)}
+            for size in sorted(self._sizes_searched)
+        ]
 
     def _bitmaps(self, least: int) -> Bitmaps:
         return bitmaps_of(self._index, least, self._job.resources.memory // 4, self._job)
@@ -96,9 +107,16 @@ class Search:
             )
             return self._seeds(found, level)
 
-        steps = 8 * len(self._index.rows.codes) + int(np.square(n_partners, dtype=float).sum())
-        anchors = np.flatnonzero(n_partners > 1)
-        return self._in_pieces(search, anchors, 3, steps)
+        return self._from_anchors(search, np.flatnonzero(n_partners > 1), n_partners)
+
+    def _from_anchors(self, search: Piecework, anchors: Longs, n_partners: Longs) -> Longs:
+        return self._triples_in(self._index, search, anchors, n_partners)
+
+    def _triples_in(
+        self, index: Index, search: Piecework, anchors: Longs, n_partners: Longs
+    ) -> Longs:
+        steps = 8 * len(index.rows.codes) + int(np.square(n_partners[anchors], dtype=float).sum())
+        return self._on_threads(index, search, anchors, 3, steps)
 
     def _extensions(self, bitmaps: Bitmaps, graph: Graph, seeds: Longs) -> Longs:
         """Offer the rules with one item more than the seeds, and return the seeds among them."""
@@ -158,15 +176,18 @@ class Search:
             rooms = [min(n_rows, 16 * room) for n_rows, room in zip(needed, rooms, strict=True)]
             self._check_room(max(rooms), max(widths))
 
-    def _in_pieces(
-        self, search: Callable[[Index, Longs], Longs], tasks: Longs, size: int, steps: int
-    ) -> Longs:
+    def _in_pieces(self, search: Piecework, tasks: Longs, size: int, steps: int) -> Longs:
         """Search pieces of the tasks in order, and join the tables that they return."""
+        return self._on_threads(self._index, search, tasks, size, steps)
+
+    def _on_threads(
+        self, index: Index, search: Piecework, tasks: Longs, size: int, steps: int
+    ) -> Longs:
         n_pieces = min(len(tasks), steps // _PIECE_STEPS + 1, MOST_PIECES)
         n_kept: list[int] = []
 
         def search_piece(piece: Longs) -> Longs:
-            kept = search(self._index, piece)
+            kept = search(index, piece)
             n_kept.append(len(kept))
             self._check_room(sum(n_kept), kept.shape[1])
             self._job.count(1)
@@ -176,11 +197,8 @@ class Search:
             return tasks[:0]
         self._job.begin(f"Testing rules of {size} items", n_pieces)
         kept = self._job.map(search_piece, np.array_split(tasks, n_pieces), steps=steps)
-        self._note_level(size)
+        self._sizes_searched.add(size)
         return np.concatenate(kept)
-
-    def _note_level(self, size: int) -> None:
-        self.levels.append({"size": size, "critical_p": _rounded(self._level(size).log_critical)})
 
     def _check_room(self, n_rows: int, width: int) -> None:
         check_room(n_rows, self._job.resources, _BYTES_A_CELL * width, "candidates")
