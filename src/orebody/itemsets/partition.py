@@ -21,6 +21,7 @@ from orebody.data.prefix_tree import PrefixTree
 from orebody.itemsets.counting import wanted_in
 from orebody.itemsets.dealing import deal
 from orebody.itemsets.eclat.driver import eclat, eclat_of_ranks
+from orebody.itemsets.eclat.root import build_root
 from orebody.itemsets.passes import Batch, count_in, load
 from orebody.itemsets.prefix_trees import node_sizes, only
 from orebody.itemsets.query import Query, TooManyError, check_results, check_room
@@ -98,8 +99,9 @@ def _mine_part(
     trusted = min(TRUST * min_count**2, 2 * (query.max_results or MOST_ALLOWANCE))
     room = min(job.resources.memory // CANDIDATE_BYTES, MOST_ALLOWANCE)
     allowance = min(census.rows.n_entries + trusted, room)
+    own = replace(query, min_count=min_count, max_results=allowance)
     tree, _ = eclat_of_ranks(
-        census, replace(query, min_count=min_count, max_results=allowance), job
+        census.counts, partial(build_root, census, query=own, job=job), own, job
     )
     trie, places = trie_of(tree)
     excess = np.empty(trie.n_nodes, np.int32)

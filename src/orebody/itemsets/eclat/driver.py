@@ -7,7 +7,7 @@ import numpy as np
 
 from orebody.data.arrays import Longs
 from orebody.data.errors import LimitError
-from orebody.data.prefix_tree import NODE_BYTES, PrefixTree
+from orebody.data.prefix_tree import NODE_BYTES, UNLISTED, PrefixTree
 from orebody.itemsets.eclat.root import Root, build_root
 from orebody.itemsets.eclat.search import OutOfRoomError
 from orebody.itemsets.eclat.tape import build_tree, drop_infrequent
@@ -21,6 +21,10 @@ from orebody.runtime.memory import format_size
 FIRST_ROOM = 1 << 28
 LEAST_ARENA = 1 << 20
 GROWTH = 16
+
+
+class CrampedError(LimitError):
+    """The conditional databases outgrew the budget."""
 
 
 def eclat(
@@ -42,22 +46,29 @@ def first_items(ranking: Ranking, query: Query) -> range:
 
 
 def eclat_of_ranks(
-    census: Census, query: Query, job: Job, *, classes: range | None = None, keep: bool = True
+    counts: Longs,
+    root_of: Callable[[Ranking], Root],
+    query: Query,
+    job: Job,
+    *,
+    classes: range | None = None,
+    keep: bool = True,
 ) -> tuple[PrefixTree, int]:
     """Search some rows of a larger whole, whose codes are its ranks, from all items or `classes`.
 
-    Returns the itemsets, in those ranks, and their number.
+    The rows are known by their items' `counts`, and by what indexes them for some of the items.
+    Returns the itemsets, in those ranks and with no count for the empty set, and their number.
     """
-    ranks = np.flatnonzero(census.counts >= query.min_count).astype(np.int32)
-    ends = (0, len(census.counts)) if classes is None else (classes.start, classes.stop)
+    ranks = np.flatnonzero(counts >= query.min_count).astype(np.int32)
+    ends = (0, len(counts)) if classes is None else (classes.start, classes.stop)
     if not (own := range(*ranks.searchsorted(ends))):
-        return empty_tree(census.n_baskets), 0
-    root = build_root(census, ranking_of(ranks, census.counts), query, job)
+        return empty_tree(UNLISTED), 0
+    root = root_of(ranking_of(ranks, counts))
     if len(root.masks):  # Its table would take an item that is in all these rows for no generator.
         root = root._replace(n_rows=MOST_BASKETS)
     search = Traversal(root, query, job, keep=keep, classes=own)
-    tree = search.tree() if keep else empty_tree(census.n_baskets)
-    tree.counts[0], tree.items[1:] = census.n_baskets, ranks.take(tree.items[1:])
+    tree = search.tree() if keep else empty_tree(UNLISTED)
+    tree.counts[0], tree.items[1:] = UNLISTED, ranks.take(tree.items[1:])
     return tree, search.n_itemsets
 
 
@@ -129,7 +140,7 @@ class Traversal:
         data_bytes = sum(array.nbytes for array in self._root if isinstance(array, np.ndarray))
         most = max(budget, 16 * LEAST_ARENA + 8 * data_bytes)
         if room.arena >= most:
-            raise LimitError(f"The search needs more than {format_size(most)} (`memory=`).")
+            raise CrampedError(f"The search needs more than {format_size(most)} (`memory=`).")
         return room._replace(arena=min(GROWTH * room.arena, most))
 
     def _watch(self) -> None:

@@ -1,24 +1,23 @@
 """The tasks of the search by class. Each reads sections, and writes sections or itemsets."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from orebody.data.arrays import Longs
 from orebody.data.stored import ArrayWriter
-from orebody.itemsets.database import Database, database_of
-from orebody.itemsets.dealing import ranked
+from orebody.itemsets.database import database_of
 from orebody.itemsets.eclat.driver import eclat_of_ranks
-from orebody.itemsets.passes import (
-    load,
-)
+from orebody.itemsets.eclat.root import build_root
+from orebody.itemsets.passes import in_batches, load
 from orebody.itemsets.query import Query, TooManyError
-from orebody.itemsets.ranking import Census, Ranking, take_census
+from orebody.itemsets.ranking import Ranking, take_census
 from orebody.itemsets.stored.forest import Forest, store_tree
+from orebody.itemsets.stored.forms import bitmap_root, cheaper_census
 from orebody.itemsets.stored.projection import (
-    MERGED,
-    UNMERGED,
+    BASKETS,
     Section,
     census_of_database,
     class_sizes,
@@ -27,9 +26,6 @@ from orebody.itemsets.stored.projection import (
     store_section,
 )
 from orebody.runtime.job import Job
-
-WEIGHTED_COST = 3
-"""The engine's index of weighted rows is this many times as large as that of plain ones."""
 
 FOUND_BYTES = 100
 """A task may find an itemset for so many bytes of its budget, most of which its rows take."""
@@ -42,19 +38,12 @@ class Searched(NamedTuple):
     n_itemsets: int
 
 
-class StoredDatabase(NamedTuple):
-    sections: list[Section]
-    sizes: Longs  # as `class_sizes` gives them
-
-
 class Group(NamedTuple):
+    """Some classes, and the rows that they need."""
+
     sections: list[Section]
     classes: range
-
-
-def cost(size: Longs) -> int:
-    """The room that rows take in the cheaper of their two forms."""
-    return int(min(WEIGHTED_COST * size[MERGED], size[UNMERGED]))
+    needs_bits: bool  # whether the rows fit in no other form
 
 
 def condense(
@@ -64,19 +53,19 @@ def condense(
     folder: str,
     batches: list[list[Any]],
     job: Job,
-) -> StoredDatabase:
+) -> tuple[list[Section], Longs]:
     """Cut rows down to the ranked items, sort and merge them, and measure the classes."""
-    database = StoredDatabase([], np.zeros((ranking.n_items + 1, 2), np.int64))
+    sections, sizes = [], np.zeros((ranking.n_items + 1, BASKETS + 1), np.int64)
     with ArrayWriter(folder) as file:
         for batch in batches:
             if isinstance(batch[0], Section):
                 census = census_of_database(load_sections(batch, ranking.n_items), job)
             else:
                 census = take_census(load(batch, required), len(ranking.ranks), job)
-            merged = database_of(census, ranking, job)
-            np.add(database.sizes, class_sizes(merged, whole_rows), out=database.sizes)
-            database.sections.append(store_section(merged, file))
-    return database
+            database = database_of(census, ranking, job)
+            sizes += class_sizes(database, whole_rows)
+            sections.append(store_section(database, file))
+    return sections, sizes
 
 
 def count_items(n_items: int, batches: list[list[Section]], job: Job) -> Longs:
@@ -117,20 +106,13 @@ def try_group(
 
 def mine_group(n_items: int, query: Query, folder: str | None, group: Group, job: Job) -> Searched:
     """Search a group's classes. Without a folder for them, the itemsets are only counted."""
-    census, keep = _cheaper_census(load_sections(group.sections, n_items), job), bool(folder)
-    tree, n_itemsets = eclat_of_ranks(census, query, job, classes=group.classes, keep=keep)
-    return Searched(store_tree(tree, folder) if folder else [], n_itemsets)
-
-
-def _cheaper_census(database: Database, job: Job) -> Census:
-    size = np.array(
-        [len(database.items) + database.n_rows, (np.diff(database.starts) + 1) @ database.weights]
+    if group.needs_bits:
+        batches = in_batches(group.sections, job.resources)
+        counts, root_of = count_items(n_items, batches, job), partial(bitmap_root, batches, job=job)
+    else:
+        census = cheaper_census(load_sections(group.sections, n_items), job)
+        counts, root_of = census.counts, partial(build_root, census, query=query, job=job)
+    tree, n_itemsets = eclat_of_ranks(
+        counts, root_of, query, job, classes=group.classes, keep=bool(folder)
     )
-    if cost(size) < size[UNMERGED]:
-        return census_of_database(database, job)
-    rows, same = database.rows, np.arange(database.n_items, dtype=np.int32)
-    if size[MERGED] < size[UNMERGED]:
-        rows = ranked(
-            rows, np.repeat(np.arange(database.n_rows), database.weights), same, database.n_items
-        )
-    return take_census(rows, database.n_items, job)
+    return Searched(store_tree(tree, folder) if folder else [], n_itemsets)

@@ -6,7 +6,7 @@ class that does not fit alone is split in the same way by its second item, and s
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,9 @@ from orebody.data.arrays import Ints, Longs
 from orebody.data.errors import LimitError
 from orebody.data.prefix_tree import UNLISTED, PrefixTree
 from orebody.data.stored import discard
-from orebody.itemsets.eclat.driver import first_items
+from orebody.itemsets.eclat.driver import CrampedError, first_items
 from orebody.itemsets.passes import (
+    LEAST_ROOM,
     TASKS_A_WORKER,
     Survey,
     each_batch,
@@ -26,23 +27,17 @@ from orebody.itemsets.passes import (
 from orebody.itemsets.query import Query, after_prefix, check_results, check_room
 from orebody.itemsets.ranking import Ranking
 from orebody.itemsets.stored.class_tasks import (
-    WEIGHTED_COST,
     Group,
     Searched,
-    StoredDatabase,
     condense,
-    cost,
     count_items,
     mine_group,
     project_wave,
     try_group,
 )
 from orebody.itemsets.stored.forest import Branch, as_one_tree, n_nodes_in
-from orebody.itemsets.stored.projection import (
-    MERGED,
-    UNMERGED,
-    Section,
-)
+from orebody.itemsets.stored.forms import BITS, costs_of
+from orebody.itemsets.stored.projection import BASKETS, Section
 from orebody.runtime.job import Job
 from orebody.runtime.memory import format_size
 from orebody.runtime.scratch import Scratch
@@ -52,36 +47,62 @@ GROUPS_A_WAVE = 64
 """One pass writes the rows of about this many groups at most, and twice the database."""
 
 MOST_DEPTH = 100
+SHRINKING = 4
 KEPT_BYTES = 32
 """Of a node in the whole tree, while the listed ones are picked out of that."""
+
+
+class StoredDatabase(NamedTuple):
+    """Rows on disk, and the room that each class's rows take. The last costs are of all rows."""
+
+    sections: list[Section]
+    costs: Longs  # [class, form]
+
+    def cost(self, classes: range) -> int:
+        """The room for some classes in the cheapest form, at most."""
+        return int(self.costs[classes].sum(0).min())
+
+    def ranges(self, classes: range, room: int) -> list[range]:
+        """Consecutive classes in groups that cost no more than `room`. Empty ones are left out."""
+        costs = self.costs[classes, self.costs[classes].sum(0).argmin()]
+        return [classes[run] for run in runs(costs.tolist(), room) if costs[run].any()]
 
 
 def by_classes(
     survey: Survey, ranking: Ranking, query: Query, job: Job, *, keep: bool = True
 ) -> tuple[PrefixTree, int, int]:
     """What the engine would find in the whole, their number, and the groups that it took."""
-    with Scratch(job.resources.scratch) as scratch:
-        search = _Search(ranking.n_items, query, job, scratch.path, keep)
-        database = search.condensed(survey.batches, ranking, survey.required)
-        classes = first_items(ranking, query)
-        found = search.classes(database, classes, query)
-        return as_one_tree(found.forest, survey.n_baskets), found.n_itemsets, search.n_groups
+    room, classes = room_for_entries(job.resources), first_items(ranking, query)
+    while True:
+        try:
+            with Scratch(job.resources.scratch) as scratch:
+                search = _Search(ranking.n_items, query, room, job, scratch.path, keep)
+                database = search.condensed(survey.batches, ranking, survey.required)
+                found = search.classes(database, classes, query)
+                tree = as_one_tree(found.forest, survey.n_baskets)
+                return tree, found.n_itemsets, search.n_groups
+        except CrampedError:  # Rows that shrink slowly with depth take more than their estimate.
+            if (room := room // SHRINKING) < LEAST_ROOM:
+                raise
 
 
 class _Search:
-    def __init__(self, n_items: int, query: Query, job: Job, folder: str, keep: bool) -> None:
+    def __init__(
+        self, n_items: int, query: Query, room: int, job: Job, folder: str, keep: bool
+    ) -> None:
         self._n_items, self._job, self._folder, self._keep = n_items, job, folder, keep
         self._max_results, self._whole_rows = query.max_results, query.kind in ("closed", "maximal")
-        self._room = room_for_entries(job.resources)
+        self._room, self._kind = room, query.kind
         self.n_groups = self._n_itemsets = self._n_nodes = self._depth = 0
 
     def classes(self, database: StoredDatabase, classes: range, query: Query) -> Searched:
         """Search some classes, and let go of their database."""
         found: list[Searched] = []
-        if cost(database.sizes[-1]) <= self._room:
+        if database.costs[-1].min() <= self._room:
             n_groups = TASKS_A_WORKER * self._job.resources.n_workers
-            ranges = _ranges(database, classes, cost(database.sizes[classes].sum(0)) // n_groups)
-            found = self._mined([Group(database.sections, own) for own in ranges], query)
+            ranges = database.ranges(classes, database.cost(classes) // n_groups)
+            groups = [self._group(database.sections, own, database.costs[-1]) for own in ranges]
+            found = self._mined(groups, query)
         else:
             for wave in self._waves(database, classes):
                 found += self._wave(database, wave, query)
@@ -92,21 +113,26 @@ class _Search:
     def condensed(
         self, batches: list[list[Any]], ranking: Ranking, required: tuple[int, ...]
     ) -> StoredDatabase:
-        sizes = np.zeros((self._n_items + 1, 2), np.int64)
+        sizes = np.zeros((self._n_items + 1, BASKETS + 1), np.int64)
 
-        def add(part: StoredDatabase) -> list[Section]:
-            np.add(sizes, part.sizes, out=sizes)
-            return part.sections
+        def add(part: tuple[list[Section], Longs]) -> list[Section]:
+            np.add(sizes, part[1], out=sizes)
+            return part[0]
 
         work = partial(condense, required, ranking, self._whole_rows, self._folder)
         parts = each_batch(self._job, "Sorting baskets", work, batches, add)
-        return StoredDatabase([section for part in parts for section in part], sizes)
+        return StoredDatabase(
+            [section for part in parts for section in part], costs_of(sizes, self._kind)
+        )
+
+    def _group(self, sections: list[Section], classes: range, costs: Longs) -> Group:
+        return Group(sections, classes, bool(costs[:BITS].min() > self._room))
 
     def _waves(self, database: StoredDatabase, classes: range) -> Iterator[list[range]]:
-        room = 2 * cost(database.sizes[-1])
-        groups = _ranges(database, classes, max(self._room, room // GROUPS_A_WAVE))
+        room = 2 * int(database.costs[-1].min())
+        groups = database.ranges(classes, max(self._room, room // GROUPS_A_WAVE))
         n_workers = self._job.resources.n_workers
-        costs = [cost(database.sizes[group].sum(0)) for group in groups]
+        costs = [database.cost(group) for group in groups]
         return (groups[run] for run in runs(costs, max(room, 2 * self._room * n_workers)))
 
     def _wave(self, database: StoredDatabase, wave: list[range], query: Query) -> list[Searched]:
@@ -116,10 +142,12 @@ class _Search:
         )
         by_batch = [sections for task in written for sections in task]
         groups = [
-            Group([sections[j] for sections in by_batch if sections[j].n_rows], classes)
+            self._group(
+                [it[j] for it in by_batch if it[j].n_rows], classes, database.costs[classes].sum(0)
+            )
             for j, classes in enumerate(wave)
         ]
-        fits = [cost(database.sizes[classes].sum(0)) <= self._room for classes in wave]
+        fits = [database.cost(classes) <= self._room for classes in wave]
         small = iter(self._mined([it for it, ok in zip(groups, fits, strict=True) if ok], query))
         found = [
             next(small) if ok else self._split(group, query)
@@ -194,11 +222,3 @@ class _Search:
             check_results(self._n_itemsets, self._max_results)
             check_room(self._n_nodes, self._job.resources, KEPT_BYTES)
         return found
-
-
-def _ranges(database: StoredDatabase, classes: range, room: int) -> list[range]:
-    """Consecutive classes in groups that cost no more than `room`. Empty ones are left out."""
-    sizes = database.sizes[classes]
-    cheaper = WEIGHTED_COST * sizes[:, MERGED].sum() < sizes[:, UNMERGED].sum()
-    costs = WEIGHTED_COST * sizes[:, MERGED] if cheaper else sizes[:, UNMERGED]
-    return [classes[run] for run in runs(costs.tolist(), room) if costs[run].any()]

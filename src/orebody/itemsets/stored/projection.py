@@ -23,8 +23,8 @@ from orebody.runtime.kernel import kernel
 from orebody.runtime.unsafe import first
 
 NO_GROUP = -1
-MERGED, UNMERGED = range(2)
-"""A size in entries, as it is stored and as it would be with a row for each basket."""
+MERGED, UNMERGED, BASKETS = range(3)
+"""A size: in entries as it is stored, in entries with a row for each basket, and in baskets."""
 
 
 class Section(NamedTuple):
@@ -60,8 +60,8 @@ def census_of_database(database: Database, job: Job) -> Census:
 
 
 def class_sizes(database: Database, whole_rows: bool) -> Longs:
-    """The size of each class's rows, and last that of all rows, by [class, MERGED or UNMERGED]."""
-    sizes = np.zeros((database.n_items + 1, 2), np.int64)
+    """The size of each class's rows, and last that of all rows, by [class, kind of size]."""
+    sizes = np.zeros((database.n_items + 1, BASKETS + 1), np.int64)
     _measure(database, whole_rows, sizes)
     return sizes
 
@@ -76,6 +76,7 @@ def _measure(database: Database, whole_rows: bool, sizes: Longs) -> None:
             size = (end if whole_rows else min(j + 1, end)) - start + 1
             sizes[item, MERGED] += size
             sizes[item, UNMERGED] += size * weight
+            sizes[item, BASKETS] += weight
 
 
 def project(
