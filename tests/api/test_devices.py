@@ -62,6 +62,13 @@ def test_required_items_counting_and_rules_work_on_a_core():
     assert rules.stats["cycles"] > 0
 
 
+def test_rules_with_a_given_side_are_saved_as_the_cpus_are(tmp_path):
+    options = {"min_count": 5, "min_confidence": 0.1, "consequent": "coffee"}
+    orebody.mine_rules(BAKERY, **options).save(tmp_path / "cpu.json")
+    orebody.mine_rules(BAKERY, **options, **ARRAY).save(tmp_path / "core.json")
+    assert (tmp_path / "core.json").read_text() == (tmp_path / "cpu.json").read_text()
+
+
 def test_a_larger_core_takes_fewer_cycles():
     small, large = (
         orebody.mine_itemsets(BAKERY, min_count=10, device="fpga:systolic", core_size=size).stats

@@ -88,7 +88,23 @@ def test_an_empty_result_gives_the_highest_support(caplog):
 
 
 def test_no_rules_from_single_items_gives_the_highest_support_of_a_pair():
-    assert "pair is 10%, or 2 baskets" in orebody.mine_rules(FRUIT, min_count=3).notes[0]
+    assert "pair is 10%, or 2 baskets" in orebody.mine_rules(FRUIT, min_count=3).notes[1]
+
+
+@pytest.mark.parametrize(
+    ("options", "notes"),
+    [
+        ({"consequent": "c"}, ["No two items that the other options allow are together in 20"]),
+        ({"exclude": "b"}, ["No two items that the other options allow", "or 3 baskets."]),
+        ({"exclude": ["b", "d"]}, ["No two items that the other options allow"]),
+        ({"exclude": list("abcd")}, ["No basket holds an item that is not excluded."]),
+        ({"max_size": 1}, ["`max_size=1` allows none"]),
+    ],
+)
+def test_no_rules_is_not_blamed_on_the_baskets_where_an_option_is_the_cause(options, notes):
+    baskets = [["a", "b"]] * 30 + [["c"]] * 30 + [["a", "d"]] * 3
+    found = orebody.mine_rules(baskets, min_count=20, **options).notes
+    assert all(part in note for part, note in zip(notes, found, strict=True))
 
 
 def suggestions(error):

@@ -125,6 +125,17 @@ def test_a_result_still_counts_in_its_shards_and_can_be_pickled(shops, scratch):
     assert found.count_of(rare) == whole.count_of(rare)
 
 
+def test_workers_that_cannot_see_shards_that_were_read_earlier_are_refused(shops, scratch):
+    class Elsewhere(ThreadPoolExecutor):
+        def submit(self, work, folder, *others):
+            return super().submit(work, folder.replace(str(scratch), "/elsewhere"), *others)
+
+    stored = orebody.read_baskets(shops, memory=SMALL, scratch=scratch)
+    with Elsewhere(1) as pool, pytest.raises(orebody.ClusterError, match=r"see .*`read_baskets`"):
+        orebody.best_rules(stored, executor=pool, scratch=scratch.parent)
+    stored.rows.owner.remove()
+
+
 def test_rules_are_counted_and_matched_in_shards(shops, scratch):
     rules = orebody.mine_rules(shops, min_support=0.03)
     stored = orebody.read_baskets(shops, memory=SMALL, scratch=scratch)

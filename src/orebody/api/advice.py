@@ -43,7 +43,7 @@ def why_no_itemsets(baskets: Baskets, query: Query, resources: Resources) -> str
     counts = item_counts(baskets, resources)
     counts[list(query.exclude)] = 0
     if not counts.any():
-        return "No basket holds an item."
+        return f"No basket holds an item{' that is not excluded' * bool(query.exclude)}."
     code, n_baskets = int(counts.argmax()), len(baskets)
     highest = (
         f"The highest support is {_percent(int(counts[code]), n_baskets)}: "
@@ -53,16 +53,15 @@ def why_no_itemsets(baskets: Baskets, query: Query, resources: Resources) -> str
     return f"No {which} is in {counted(query.min_count, 'basket')} or more. {highest}"
 
 
-def highest_pair(baskets: Baskets, resources: Resources) -> str:
-    """A sentence, led by a space, with the highest support of two items, if it is soon found."""
-    if not isinstance(rows := baskets.rows, Rows):
-        return ""
-    with suppress(LimitError, TimeoutError), _trial(resources) as job:
-        count = mining.top_count(baskets, Query(1, min_size=2, max_size=2, top=1), job)
-        if count > 1 or np.diff(rows.starts).max() > 1:
-            support = _percent(count, len(baskets))
-            return f" The highest support of a pair is {support}, or {counted(count, 'basket')}."
-    return ""
+def highest_pair(baskets: Baskets, exclude: tuple[int, ...], resources: Resources) -> Iterator[str]:
+    """A sentence with the highest support of two items, if that is soon found."""
+    if isinstance(baskets.rows, Rows):
+        with suppress(LimitError, TimeoutError), _trial(resources) as job:
+            pairs = Query(1, min_size=2, max_size=2, exclude=exclude)
+            count = mining.top_count(baskets, replace(pairs, top=1), job)
+            if count > 1 or mining.count(baskets, pairs, job):
+                support, n_holding = _percent(count, len(baskets)), counted(count, "basket")
+                yield f"The highest support of a pair is {support}, or {n_holding}."
 
 
 def _trial(resources: Resources) -> Job:
@@ -78,10 +77,13 @@ def _percent(count: int, n_baskets: int) -> str:
     return f"{Context(3, ROUND_DOWN).divide(100 * count, n_baskets):f}%"
 
 
-def noted(note: str) -> tuple[str, ...]:
-    """Log a note as a warning, for it would go unseen in a script, and keep it for the result."""
-    log.warning("%s", note)
-    return (note,)
+def noted(*notes: str) -> tuple[str, ...]:
+    """Log why a result is empty, for it would go unseen in a script, and keep that for it.
+
+    Only the first note goes into a report, so the others may depend on the time or the place.
+    """
+    log.warning("%s", " ".join(notes))
+    return notes
 
 
 @contextmanager

@@ -142,6 +142,7 @@ def _why_none(best: Best, query: BestQuery, n_baskets: int) -> str:
 
 
 def _about(rules: Rules, best: Best, query: BestQuery) -> Iterator[str]:
+    """Each speaks of the search, and so stays true of rules that are later cut or sorted."""
     yield (
         f"The search covered rules {_sized(query)}. Each one here beats its shorter forms, and is "
         f"significant at {100 * query.alpha:g}% (`alpha=`) after allowing for every rule that "
@@ -150,9 +151,9 @@ def _about(rules: Rules, best: Best, query: BestQuery) -> Iterator[str]:
     if len(rules) < query.top:
         others = "chance or a shorter rule could explain every other"
         yield (
-            f"That leaves {counted(len(rules), 'rule')}, not {query.top:,}: {others}"
+            f"The search found {counted(len(rules), 'rule')}, not {query.top:,}: {others}"
             f"{' that meets the options' * _is_narrowed(query)}, or it has the same items as one "
-            "of these."
+            "of those."
         )
     else:
         yield f"The search kept the {query.top:,} most informative (`top=`). There may be more."
@@ -160,6 +161,6 @@ def _about(rules: Rules, best: Best, query: BestQuery) -> Iterator[str]:
     item, n_rules = leaders.most_common(1)[0]
     if query.rules.consequent is None and n_rules >= max(FEWEST_IN_A_CROWD, leaders.total() / 2):
         yield (
-            f"{n_rules} of the first {leaders.total()} rules predict {quoted(item)}. "
+            f"{n_rules} of its {leaders.total()} best rules predict {quoted(item)}. "
             f"To see others, leave it out with `exclude={quoted(item)}`."
         )

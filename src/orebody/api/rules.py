@@ -1,5 +1,6 @@
 """`mine_rules`."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -17,14 +18,13 @@ from orebody.api.questions import (
     threshold,
     with_items,
 )
-from orebody.api.sources import baskets_from, check_splits, mining_job
+from orebody.api.sources import baskets_from, check_reach, check_splits, mining_job
 from orebody.data.baskets import Baskets, Vocabulary
 from orebody.data.errors import InputError, LimitError
 from orebody.data.labels import Items, codes_of
 from orebody.data.text import counted
 from orebody.itemsets import mining
 from orebody.itemsets.family import Family
-from orebody.itemsets.prefix_trees import node_sizes
 from orebody.itemsets.query import ANY_SIZE, Query, TooManyError
 from orebody.results.itemsets import Itemsets
 from orebody.results.rules import Rules
@@ -97,13 +97,14 @@ def mine_rules(
         query = with_sides(query, baskets._family.labels, antecedent, consequent)
         least = baskets.min_count
         least = threshold(min_support, min_count, baskets.n_baskets) if has_threshold else least
-        return _rules_of(_among(baskets, least, shape.max_size, exclude), query, resources)
+        check_reach(baskets.baskets, resources)
+        return _rules_of(_among(baskets, least, shape.max_size, exclude), query, resources, None)
     check_splits(shape, resources)
     with baskets_from(baskets, resources) as source:
         query = with_sides(query, source.items, antecedent, consequent)
         least = threshold(min_support, min_count, len(source))
         wanted = with_items(replace(shape, min_count=least), source, None, exclude)
-        return _rules_of(_itemsets_for(source, wanted, query, resources), query, resources)
+        return _rules_of(_itemsets_for(source, wanted, query, resources), query, resources, wanted)
 
 
 def rule_query(
@@ -156,21 +157,20 @@ def _itemsets_for(
     if len(sides) == 2:
         others = set(range(len(baskets.items))).difference(*sides)
         wanted = replace(wanted, exclude=tuple(others.union(wanted.exclude)))
-    if not wanted.miner:  # A device counts every itemset, so that the CPU need count none.
-        wanted = replace(wanted, one_of=min(sides, key=len, default=()))
+    wanted = replace(wanted, one_of=min(sides, key=len, default=()))
     with (
         advising(baskets, wanted, resources, for_rules=True),
         mining_job(baskets, wanted, resources, "Mining") as arguments,
     ):
         mined = mining.mine(*arguments)
     family = Family(mined.tree, mined.codes, baskets.items, baskets, mined.complete)
-    itemsets = Itemsets(family, "all", wanted.min_count, resources, mined.stats)
-    if not len(itemsets):
-        itemsets.notes = (why_no_itemsets(baskets, wanted, resources),)
-    return itemsets
+    return Itemsets(family, "all", wanted.min_count, resources, mined.stats)
 
 
-def _rules_of(itemsets: Itemsets, query: RuleQuery, resources: Resources) -> Rules:
+def _rules_of(
+    itemsets: Itemsets, query: RuleQuery, resources: Resources, mined: Query | None
+) -> Rules:
+    """`mined` is what was asked for, unless the itemsets are the user's own."""
     family, sources = itemsets._family, np.ascontiguousarray(itemsets._rows)
     try:
         with Job(resources, "Making rules") as job:
@@ -196,21 +196,30 @@ def _rules_of(itemsets: Itemsets, query: RuleQuery, resources: Resources) -> Rul
     rules = Rules(family, arrays, resources.here(), stats, tests=tests)
     rules.reading = itemsets.reading
     if not len(rules):
-        rules.notes = noted(_why_no_rules(itemsets))
+        rules.notes = noted(*_why_no_rules(itemsets, query, mined))
     return rules
 
 
-def _why_no_rules(itemsets: Itemsets) -> str:
-    if not len(itemsets):
-        return itemsets.notes[0] if itemsets.notes else "There are no itemsets to make rules of."
-    if n_split := int(np.count_nonzero(node_sizes(itemsets._family.tree)[itemsets._rows] > 1)):
-        return (
+def _why_no_rules(itemsets: Itemsets, query: RuleQuery, mined: Query | None) -> Iterator[str]:
+    """Some ways of mining also give itemsets that no side allows, so those must not show here."""
+    sides = [side for side in (query.antecedent, query.consequent) if side is not None]
+    can_split = itemsets.measure("size") > 1
+    for side in sides:
+        can_split &= itemsets._n_among(side)["items"] > 0
+    allowed = " that the other options allow" * bool(sides or (mined and mined.exclude))
+    baskets, resources = itemsets.baskets, itemsets._resources
+    if n_split := int(np.count_nonzero(can_split)):
+        yield (
             f"No rule from the {counted(n_split, 'itemset')} of two or more items meets the other "
             "thresholds. Lower `min_confidence=`, or the support."
         )
-    note = f"No two items are together in {counted(itemsets.min_count, 'basket')} or more."
-    return (
-        note + highest_pair(itemsets.baskets, itemsets._resources)
-        if itemsets.baskets and itemsets._is_whole and itemsets._family.complete
-        else note
-    )
+    elif mined is None or baskets is None:
+        none = f"None of these itemsets has two items{allowed}."
+        yield itemsets.notes[0] if itemsets.notes else none
+    elif mined.max_size == 1:
+        yield "A rule has two items or more, so `max_size=1` allows none."
+    elif not (sides or len(itemsets)):
+        yield why_no_itemsets(baskets, mined, resources)
+    else:
+        yield f"No two items{allowed} are together in {counted(mined.min_count, 'basket')} or more."
+        yield from () if sides else highest_pair(baskets, mined.exclude, resources)

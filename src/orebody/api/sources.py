@@ -5,7 +5,7 @@ from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from orebody.data.baskets import Baskets
-from orebody.data.errors import InputError
+from orebody.data.errors import ClusterError, InputError
 from orebody.itemsets import mining
 from orebody.itemsets.query import Query
 from orebody.itemsets.stored.spilling import placed
@@ -19,9 +19,29 @@ from orebody.runtime.scratch import Scratch
 def baskets_from(source: Any, resources: Resources) -> Iterator[Baskets]:
     """Read a source. If the block fails, the shards that were written for it are removed."""
     baskets = read_baskets(source, **resources.keywords())
-    owner = None if baskets is source else getattr(baskets.rows, "owner", None)
-    with owner.kept() if isinstance(owner, Scratch) else nullcontext():
+    if baskets is source:
+        check_reach(baskets, resources)
+    folder = None if baskets is source else _folder_of(baskets)
+    with folder.kept() if folder else nullcontext():
         yield baskets
+
+
+def _folder_of(baskets: Baskets) -> Scratch | None:
+    owner = getattr(baskets.rows, "owner", None)
+    return owner if isinstance(owner, Scratch) else None
+
+
+def check_reach(baskets: Baskets | None, resources: Resources) -> None:
+    """Refuse workers that cannot see the shards of an earlier reading."""
+    if baskets is not None and (folder := _folder_of(baskets)) and resources.cluster:
+        from orebody.runtime.cluster import connect
+
+        try:
+            connect(resources.executor, folder.path)
+        except ClusterError as error:
+            raise ClusterError(
+                f"{error} Give it to `read_baskets` too, which put the baskets there."
+            ) from None
 
 
 def check_splits(query: Query, resources: Resources) -> None:

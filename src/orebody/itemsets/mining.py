@@ -72,7 +72,9 @@ def mine(baskets: Baskets, query: Query, job: Job) -> Mined:
         tree, stats = algorithm(census, ranking, for_classic(rest), job)
         tree = select(tree, rest, job)
     tree, codes = widen(tree, ranking, narrowed, job)
-    complete = query.kind == "all" and query.min_size == 1 and not (query.require or query.one_of)
+    # A device heeds `one_of` only in its ranking, and counts every itemset for the rules' sides.
+    is_narrowed = query.require or (query.one_of and not query.miner)
+    complete = query.kind == "all" and query.min_size == 1 and not is_narrowed
     if not complete:
         tree = only(tree, tree.counts != UNLISTED)
     check_results(n_listed(tree), query.max_results)

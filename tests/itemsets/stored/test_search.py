@@ -1,10 +1,13 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import orebody
-from orebody.itemsets.stored import classes
+from orebody.itemsets.eclat.driver import CrampedError
+from orebody.itemsets.stored import class_tasks, classes, forms
 from tests.naive import itemsets as naive
 from tests.naive.itemsets import as_dict, random_baskets, small_baskets
 from tests.naive.shards import cramped
@@ -45,16 +48,36 @@ def questions(draw, baskets):
     small_baskets(7),
     st.sampled_from([40, 150, 2000]),
     st.sampled_from(["auto", "eclat"]),
+    st.sampled_from([1, 100]),
     st.data(),
 )
-def test_shards_give_the_itemsets_of_the_definition(baskets, room, algorithm, data):
+def test_shards_give_the_itemsets_of_the_definition(baskets, room, algorithm, basket_cost, data):
     options = data.draw(questions(baskets))
     expected = naive.itemsets(baskets, **options)
-    assert as_dict(same(baskets, room, algorithm=algorithm, **options)) == expected
-    with cramped(room) as where:
-        assert orebody.count_itemsets(baskets, algorithm=algorithm, **options, **where) == len(
-            expected
-        )
+    with patch.object(forms, "BASKET_COST", basket_cost):
+        assert as_dict(same(baskets, room, algorithm=algorithm, **options)) == expected
+        with cramped(room) as where:
+            n_found = orebody.count_itemsets(baskets, algorithm=algorithm, **options, **where)
+    assert n_found == len(expected)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("shares", [[0.8] * 20, [0.4] * 70])
+def test_dense_baskets_that_fit_as_bits_are_not_split_further(kind, shares):
+    baskets = random_baskets(1, 1000, shares, n_copies=2)
+    options = {"min_support": shares[0] ** 3, "kind": kind, "algorithm": "eclat"}
+    room = 3500 if kind != "maximal" else 7000 if len(shares) == 20 else 15_000
+    assert same(baskets, room, **options).stats["groups"] < 20
+
+
+def test_groups_whose_search_outgrows_its_room_are_made_smaller(monkeypatch):
+    def mine_group(n_items, query, folder, group, job, mine=class_tasks.mine_group):
+        if sum(section.n_entries for section in group.sections) > 20_000:
+            raise CrampedError
+        return mine(n_items, query, folder, group, job)
+
+    monkeypatch.setattr(class_tasks, "mine_group", mine_group)
+    same(random_baskets(5, 6000, [0.02] * 250), 70_000, min_count=3, algorithm="eclat")
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -117,6 +140,24 @@ def test_rules_are_the_same(min_count, sides):
     assert len(
         same(baskets, 1500, orebody.mine_rules, min_count=min_count, min_confidence=0.2, **sides)
     )
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"min_count": 60, "consequent": [1], "min_lift": 50},
+        {"min_count": 60, "antecedent": [5]},
+        {"min_count": 200, "consequent": [5]},
+        {"min_count": 300},
+    ],
+)
+def test_the_report_of_no_rules_is_the_same(options, tmp_path):
+    baskets = random_baskets(4, 800, [0.4] * 3 + [0.1] * 6)
+    orebody.mine_rules(baskets, **options).save(tmp_path / "memory.html")
+    with cramped(1500) as where:
+        orebody.mine_rules(baskets, **options, **where).save(tmp_path / "shards.html")
+    assert "Nothing to show" in (page := (tmp_path / "memory.html").read_text())
+    assert (tmp_path / "shards.html").read_text() == page
 
 
 def test_baskets_whose_index_would_pass_the_budget_go_to_disk(tmp_path):
