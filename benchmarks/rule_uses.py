@@ -15,7 +15,7 @@ from orebody.synthetic import quest
 
 PAGE = "best-rules.md"
 N_RULES = N_BASKETS = 100_000
-SUGGESTIONS = 5
+RECOMMENDATIONS = 5
 BASKETS_AT_ONCE = 1000
 
 
@@ -57,7 +57,7 @@ def _matrix(sets: list[Any], code_of: dict[Any, int]) -> Any:
 
 
 def sparse_product(baskets: Any, antecedents: Any, items: Any, confidences: Any) -> Any:
-    """The best suggestions' items. A rule fires where the product equals its antecedent's size.
+    """The best recommendations' items. A rule fires where the product equals its antecedent's size.
 
     Rules come in order, from the best. Baskets go in blocks, or the product outgrows memory.
     """
@@ -71,7 +71,7 @@ def sparse_product(baskets: Any, antecedents: Any, items: Any, confidences: Any)
         firsts = np.full((block.shape[0], n_items), len(confidences), np.int32)
         np.minimum.at(firsts.ravel(), rows * n_items + items[rules], rules)
         firsts[block.nonzero()] = len(confidences)
-        top = np.sort(np.partition(firsts, SUGGESTIONS)[:, :SUGGESTIONS])
+        top = np.sort(np.partition(firsts, RECOMMENDATIONS)[:, :RECOMMENDATIONS])
         chosen.append(items[top[top < len(confidences)]])
     return np.concatenate(chosen)
 
@@ -89,7 +89,7 @@ def _rules_and_baskets(baskets: Baskets) -> tuple[Any, Baskets]:
 def _against_scipy(name: str, mined: Baskets) -> list[object]:
     rules, baskets = _rules_and_baskets(mined)
     rules[:1].recommend(baskets)
-    ours, found = timed(lambda: rules[:].recommend(baskets, SUGGESTIONS))
+    ours, found = timed(lambda: rules[:].recommend(baskets, RECOMMENDATIONS))
     records = sorted(rules, key=lambda rule: (-rule.confidence, rule.consequent))
     labels = sorted({*baskets.items}.union(*(x + y for x, y, *_ in records)))
     code_of = {label: code for code, label in enumerate(labels)}
@@ -103,7 +103,7 @@ def _against_scipy(name: str, mined: Baskets) -> list[object]:
     theirs, items = timed(baseline, lambda codes: np.array(labels)[codes].tolist())
     agree(name, orebody=found.to_arrow()["item"].to_pylist(), scipy=items)
     singles = list(islice(baskets.to_item_lists(), 1000))
-    each = timed(lambda: [rules.recommend(one, SUGGESTIONS) for one in singles])[0]
+    each = timed(lambda: [rules.recommend(one, RECOMMENDATIONS) for one in singles])[0]
     figures = duration(ours), duration(theirs), times(theirs / ours), duration(each / 1000)
     return [name, len(rules), *figures]
 

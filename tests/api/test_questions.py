@@ -31,6 +31,27 @@ def test_an_itemset_exactly_on_the_threshold_is_kept(n, support):
     assert [itemset.items for itemset in found] == [("kite",), ("string",), ("kite", "string")]
 
 
+def test_a_share_may_be_written_as_a_percentage():
+    rules = orebody.mine_rules(FRUIT, min_support="10%", min_confidence="40 %")
+    assert list(rules) == list(orebody.mine_rules(FRUIT, min_count=2, min_confidence=0.4))
+    assert len(rules) == 2
+    assert "at 0.7% " in orebody.best_rules(FRUIT, alpha="0.7%").notes[0]
+
+
+@pytest.mark.parametrize("name", ["mine_itemsets", "count_itemsets", "mine_rules", "best_rules"])
+def test_the_readers_options_may_be_passed_along(name):
+    orders = {"id": sorted([*range(40)] * 2), "what": list("abcd") * 20, "other": [1] * 80}
+    find, reading = getattr(orebody, name), {"basket": "id", "item": "what"}
+    found = find(orders, min_count=2, **reading)
+    assert found
+    assert repr(found) == repr(find(orebody.read_baskets(orders, **reading), min_count=2))
+
+
+def test_itemsets_take_no_readers_options():
+    with pytest.raises(orebody.InputError, match="`sep=` says how to read baskets"):
+        orebody.mine_rules(orebody.mine_itemsets(FRUIT, min_count=2), sep=",")
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -39,7 +60,11 @@ def test_an_itemset_exactly_on_the_threshold_is_kept(n, support):
         ({"min_support": 0}, "above 0"),
         ({"min_support": -0.1}, "above 0"),
         ({"min_support": float("nan")}, "not nan"),
-        ({"min_support": "1%"}, "must be a number"),
+        ({"min_support": "0.01"}, "must be a number"),
+        ({"min_support": "101%"}, "such as '5%', not '101%'"),
+        ({"min_support": "x%"}, "not 'x%'"),
+        ({"min_suport": 0.1}, 'mine_itemsets has no option min_suport. Did you mean "min_support"'),
+        ({"min_count": 1, "baskit": "id"}, 'Did you mean "basket"'),
         ({"min_support": 5}, "5% is 0.05. For 5 baskets, pass `min_count=5`"),
         ({"min_count": 0}, "1 or more"),
         ({"min_count": 0.5}, "whole number"),

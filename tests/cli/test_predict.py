@@ -43,14 +43,14 @@ def test_an_empty_result_says_why_once(shop, command):
     assert done.stderr.count("No rule of at most 4 items") == 1
 
 
-def test_suggestions_go_by_basket_id_and_are_safe_in_a_spreadsheet(shop, command):
+def test_recommendations_go_by_basket_id_and_are_safe_in_a_spreadsheet(shop, command):
     done = command("predict", "rules.parquet", "new.csv", "--basket", "Order", "--item", "Product")
     assert cells(done, "Order", "rank", "item", "confidence") == [
         ("A7", "1", "'=toast()", "1"),
         ("A7", "2", "milk", "0.75"),
         ("C9", "1", "tea", "1"),
     ]
-    assert "3 suggestions for 2 of 3 baskets" in done.stderr
+    assert "3 recommendations for 2 of 3 baskets" in done.stderr
 
 
 def test_saved_rules_are_counted_in_new_baskets(shop, command, tmp_path):

@@ -31,7 +31,7 @@ def test_each_missing_item_comes_once_with_its_best_confidence(rules):
 
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("by", ["confidence", "lift"])
-def test_suggestions_are_those_of_trying_every_rule(seed, by):
+def test_recommendations_are_those_of_trying_every_rule(seed, by):
     n_items = 60 if seed % 3 == 0 else 9
     old, new = (naive.random_baskets(seed + j, 60, n_items + j) for j in (0, 1))
     new += [basket[-2:] for basket in new]
@@ -52,7 +52,7 @@ def test_threads_and_the_order_of_the_rules_change_nothing():
     assert one.recommend(baskets, 4).to_arrow() == many[::-1].recommend(baskets, 4).to_arrow()
 
 
-def test_a_filtered_result_suggests_only_from_its_own_rules(rules):
+def test_a_filtered_result_recommends_only_from_its_own_rules(rules):
     assert len(rules.recommend(["pasta"])) == 2
     assert pairs(rules.filter(consequent="cheese").recommend(["pasta"])) == [("cheese", 0.5)]
 
@@ -66,7 +66,10 @@ def test_one_basket_comes_in_any_flat_form(rules, form):
 def test_many_baskets_are_indexed_shown_and_exported(rules):
     found = rules.recommend(NEW, 1)
     assert (len(found), found[-3][0].item, found[3:], found[::4][1]) == (5, "cheese", [[], []], [])
-    assert repr(found).splitlines()[:2] == ["3 suggestions for 3 of 5 baskets", "  1  sauce (88%)"]
+    assert repr(found).splitlines()[:2] == [
+        "3 recommendations for 3 of 5 baskets",
+        "  1  sauce (88%)",
+    ]
     frame = found.to_pandas()
     assert frame[["basket", "rank", "item", "antecedent"]].to_numpy().tolist() == [
         [1, 1, "sauce", "{pasta}"],
@@ -87,7 +90,7 @@ def test_baskets_whose_labels_miss_the_rules_are_warned_of(rules, caplog):
     assert 'spell "Pasta"' in rules.evaluate([["Pasta"], ["wine"]]).notes[-1]
 
 
-def test_suggestions_go_by_the_ids_that_were_kept(rules):
+def test_recommendations_go_by_the_ids_that_were_kept(rules):
     orders = {"order": [70, 8, None, 70], "dish": ["pasta", "wine", "wine", "cheese"]}
     baskets = orebody.read_baskets(orders, basket="order", item="dish", keep_ids=True)
     table = rules.recommend(baskets).to_arrow().to_pydict()

@@ -6,9 +6,9 @@ from typing import Any
 
 from orebody.api.advice import noted
 from orebody.api.devices import cpu_only
-from orebody.api.questions import check_threshold, optional_count, share, threshold
+from orebody.api.questions import Share, check_threshold, optional_count, share, threshold
 from orebody.api.rules import rule_query, with_sides
-from orebody.api.sources import baskets_from
+from orebody.api.sources import baskets_from, check_reading
 from orebody.data.errors import LimitError, whole_number
 from orebody.data.labels import Items, codes_of
 from orebody.data.reading import quoted
@@ -33,11 +33,11 @@ def best_rules(
     baskets: Any,
     *,
     top: int = 100,
-    alpha: float = 0.05,
+    alpha: Share = 0.05,
     max_size: int | None = 4,
-    min_support: float | None = None,
+    min_support: Share | None = None,
     min_count: int | None = None,
-    min_confidence: float | None = None,
+    min_confidence: Share | None = None,
     min_lift: float | None = None,
     max_consequent: int | None = None,
     antecedent: Items | None = None,
@@ -50,6 +50,7 @@ def best_rules(
     executor: Any = None,
     device: str = "cpu",
     progress: bool | None = None,
+    **reading: Any,
 ) -> Rules:
     """Find the strongest rules that neither chance nor a shorter rule explains.
 
@@ -57,7 +58,7 @@ def best_rules(
     rule, and the most informative come first. docs/best-rules.md has the exact definition.
 
     Args:
-        baskets: `Baskets`, or anything that `read_baskets` takes.
+        baskets: `Baskets`, or anything that `read_baskets` takes. Its options may be passed here.
         top: The most rules to return. If there are fewer, the result's `notes` say why.
         alpha: The accepted risk that any rule at all comes from chance alone.
         max_size: The most items in a rule. None is no limit, which dense baskets may not finish.
@@ -68,6 +69,7 @@ def best_rules(
     >>> best_rules([["tea", "milk"]] * 9 + [["milk"], ["jam"], ["jam", "egg"]] * 6)[0][:3]
     (('tea',), ('milk',), 9)
     """
+    check_reading(reading, best_rules)
     if min_support is not None or min_count is not None:
         check_threshold(min_support=min_support, min_count=min_count)
     top, alpha = whole_number("top", top), share("alpha", alpha)
@@ -78,7 +80,7 @@ def best_rules(
     )
     cpu_only(device, "The best rules are found")
     resources = Resources(threads, memory, scratch=scratch, executor=executor, progress=progress)
-    with baskets_from(baskets, resources) as source:
+    with baskets_from(baskets, reading, resources) as source:
         query = BestQuery(
             top,
             alpha,

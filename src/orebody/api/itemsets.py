@@ -7,8 +7,8 @@ from typing import Any
 
 from orebody.api.advice import advising, noted, why_no_itemsets
 from orebody.api.devices import with_device
-from orebody.api.questions import check_threshold, shape_of, threshold, with_items
-from orebody.api.sources import baskets_from, check_splits, mining_job
+from orebody.api.questions import Share, check_threshold, shape_of, threshold, with_items
+from orebody.api.sources import baskets_from, check_reading, check_splits, mining_job
 from orebody.data.baskets import Baskets
 from orebody.data.labels import Items
 from orebody.itemsets import mining
@@ -22,7 +22,7 @@ from orebody.runtime.resources import Resources
 def mine_itemsets(
     baskets: Any,
     *,
-    min_support: float | None = None,
+    min_support: Share | None = None,
     min_count: int | None = None,
     top: int | None = None,
     kind: str = "all",
@@ -41,12 +41,13 @@ def mine_itemsets(
     vcd: FilePath | None = None,
     port: str | None = None,
     progress: bool | None = None,
+    **reading: Any,
 ) -> Itemsets:
     """Find every frequent itemset. Give one of `min_support`, `min_count` and `top`.
 
     Args:
-        baskets: `Baskets`, or anything that `read_baskets` takes.
-        min_support: The least share of the baskets that must hold an itemset.
+        baskets: `Baskets`, or anything that `read_baskets` takes. Its options may be passed here.
+        min_support: The least share of the baskets that must hold an itemset: 0.01 or "1%".
         min_count: The least number of baskets that must hold an itemset.
         top: Find this many of the most frequent itemsets, and all that tie with the last.
         kind: "all"; "closed" (no superset has the same count); "maximal" (no superset is
@@ -81,6 +82,7 @@ def mine_itemsets(
         2   66.67%  {milk}
         2   66.67%  {milk, tea}
     """
+    check_reading(reading, mine_itemsets)
     with (
         _asked(**locals()) as (baskets, query, resources),
         advising(baskets, query, resources),
@@ -103,7 +105,7 @@ def mine_itemsets(
 def count_itemsets(
     baskets: Any,
     *,
-    min_support: float | None = None,
+    min_support: Share | None = None,
     min_count: int | None = None,
     top: int | None = None,
     kind: str = "all",
@@ -122,6 +124,7 @@ def count_itemsets(
     vcd: FilePath | None = None,
     port: str | None = None,
     progress: bool | None = None,
+    **reading: Any,
 ) -> int:
     """The number of itemsets that `mine_itemsets` would give for the same arguments.
 
@@ -130,12 +133,15 @@ def count_itemsets(
     >>> count_itemsets([range(70)], min_count=1) == 2**70 - 1
     True
     """
+    check_reading(reading, count_itemsets)
     with _asked(**locals()) as asked, mining_job(*asked, "Counting") as arguments:
         return mining.count(*arguments)
 
 
 @contextmanager
-def _asked(baskets: Any, **given: Any) -> Iterator[tuple[Baskets, Query, Resources]]:
+def _asked(
+    baskets: Any, reading: dict[str, Any], **given: Any
+) -> Iterator[tuple[Baskets, Query, Resources]]:
     """Check the options, and only then read the baskets."""
 
     def chosen(*names: str) -> dict[str, Any]:
@@ -146,7 +152,7 @@ def _asked(baskets: Any, **given: Any) -> Iterator[tuple[Baskets, Query, Resourc
     resources = Resources(**chosen("threads", "memory", "scratch", "executor", "progress"))
     query = with_device(query, **chosen("device", "core_size", "vcd", "port"))
     check_splits(query, resources)
-    with baskets_from(baskets, resources) as baskets:
+    with baskets_from(baskets, reading, resources) as baskets:
         min_count = threshold(**chosen("min_support", "min_count"), n_baskets=len(baskets))
         query = replace(query, min_count=min_count)
         yield baskets, with_items(query, baskets, **chosen("require", "exclude")), resources

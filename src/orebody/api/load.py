@@ -38,7 +38,7 @@ def load(path: FilePath, *, baskets: Any = None) -> Any:
         if heading["version"] > NEWEST_VERSIONS[form]:
             raise InputError(
                 f"{path} is in format version {heading['version']}, and this Orebody reads up to "
-                f"version {NEWEST_VERSIONS[form]}. Upgrade it: pip install --upgrade orebody"
+                f"version {NEWEST_VERSIONS[form]}. Upgrade it."
             )
         if baskets is not None and form != "orebody.itemsets":
             raise InputError(f"Only itemsets can be given baskets, and {path} holds none.")

@@ -1,6 +1,7 @@
 """From the mining functions' arguments to queries."""
 
 from dataclasses import replace
+from decimal import Decimal
 from numbers import Real
 from typing import Any
 
@@ -13,9 +14,29 @@ from orebody.data.reading import quoted
 from orebody.itemsets import mining
 from orebody.itemsets.query import ANY_SIZE, KINDS, MOST_MIN_SIZE, Query, least_count
 
+Share = float | str
+"""A share of 1, or a percentage such as "1%"."""
+
+
+def written_share(text: str) -> float | None:
+    """The number that a text spells, as a percentage or not. None if it is no number.
+
+    >>> written_share("0.7%"), written_share("0,5"), written_share("half")
+    (0.007, 0.5, None)
+    """
+    try:
+        number = Decimal(text.strip().removesuffix("%").replace(",", "."))
+        return float(number / 100 if text.strip().endswith("%") else number)
+    except (ArithmeticError, ValueError):
+        return None
+
 
 def share(option: str, value: object, *, may_be_zero: bool = False) -> float:
-    """The value of an option that is a share of 1."""
+    """The value of an option that is a share of 1, or a percentage such as "1%"."""
+    if isinstance(value, str) and value.strip().endswith("%"):
+        written = written_share(value)
+        if written is not None and (0 < written <= 1 or (may_be_zero and written == 0)):
+            return written
     if isinstance(value, Real | np.floating) and not isinstance(value, bool):
         number = float(value)
         if 0 < number <= 1 or (may_be_zero and number == 0):
@@ -28,7 +49,9 @@ def share(option: str, value: object, *, may_be_zero: bool = False) -> float:
                 f"{option} is a share of 1, so {number:g}% is {number / 100:g}.{as_count}"
             )
     lowest = "from 0" if may_be_zero else "above 0 and up"
-    raise InputError(f"{option} must be a number {lowest} to 1, not {value!r}.")
+    raise InputError(
+        f"{option} must be a number {lowest} to 1, or a percentage such as '5%', not {value!r}."
+    )
 
 
 def optional_count(option: str, value: object, default: Any = ANY_SIZE) -> Any:
@@ -53,10 +76,10 @@ def check_threshold(**given: Any) -> None:
         (share if option == "min_support" else whole_number)(option, value)
 
 
-def threshold(min_support: float | None, min_count: int | None, n_baskets: int) -> int:
+def threshold(min_support: Share | None, min_count: int | None, n_baskets: int) -> int:
     """A checked threshold as a count; 1 if there is none."""
     if min_support is not None:
-        return least_count(float(min_support), n_baskets)
+        return least_count(share("min_support", min_support), n_baskets)
     return int(optional_count("min_count", min_count, 1))
 
 

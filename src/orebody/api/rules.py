@@ -10,6 +10,7 @@ import numpy as np
 from orebody.api.advice import advising, highest_pair, noted, why_no_itemsets
 from orebody.api.devices import cpu_only, with_device
 from orebody.api.questions import (
+    Share,
     check_threshold,
     optional_count,
     result_limit,
@@ -18,7 +19,7 @@ from orebody.api.questions import (
     threshold,
     with_items,
 )
-from orebody.api.sources import baskets_from, check_reach, check_splits, mining_job
+from orebody.api.sources import baskets_from, check_reach, check_reading, check_splits, mining_job
 from orebody.data.baskets import Baskets, Vocabulary
 from orebody.data.errors import InputError, LimitError
 from orebody.data.labels import Items, codes_of
@@ -39,9 +40,9 @@ from orebody.runtime.resources import Resources
 def mine_rules(
     baskets: Any,
     *,
-    min_support: float | None = None,
+    min_support: Share | None = None,
     min_count: int | None = None,
-    min_confidence: float = 0.5,
+    min_confidence: Share = 0.5,
     min_lift: float | None = None,
     max_size: int | None = None,
     max_consequent: int | None = None,
@@ -58,12 +59,13 @@ def mine_rules(
     vcd: FilePath | None = None,
     port: str | None = None,
     progress: bool | None = None,
+    **reading: Any,
 ) -> Rules:
     """Find every rule X => Y that meets the thresholds.
 
     Args:
-        baskets: `Baskets` or anything that `read_baskets` takes, with `min_support` or
-            `min_count`. Or `Itemsets`, each of which is then split into X and Y in every way.
+        baskets: `Baskets` or anything that `read_baskets` takes, whose options may be passed
+            here. Or `Itemsets`, which need no threshold: each is split into X and Y in every way.
         min_support: The least share of the baskets that must hold X and Y.
         min_count: The least number of baskets that must hold X and Y.
         min_confidence: The least share of the baskets with X that must hold Y too.
@@ -83,6 +85,7 @@ def mine_rules(
         2   50.00%      100.0%    1.33  {milk} => {tea}
         2   50.00%       66.7%    1.33  {tea} => {milk}
     """
+    check_reading(reading, mine_rules)
     from_itemsets = isinstance(baskets, Itemsets)
     has_threshold = min_support is not None or min_count is not None
     if has_threshold or not from_itemsets:
@@ -93,6 +96,8 @@ def mine_rules(
     )
     resources = Resources(threads, memory, scratch=scratch, executor=executor, progress=progress)
     if from_itemsets:
+        for name in reading:
+            raise InputError(f"`{name}=` says how to read baskets, and these are itemsets.")
         cpu_only(device, "Itemsets that are mined already are split into rules")
         query = with_sides(query, baskets._family.labels, antecedent, consequent)
         least = baskets.min_count
@@ -100,7 +105,7 @@ def mine_rules(
         check_reach(baskets.baskets, resources)
         return _rules_of(_among(baskets, least, shape.max_size, exclude), query, resources, None)
     check_splits(shape, resources)
-    with baskets_from(baskets, resources) as source:
+    with baskets_from(baskets, reading, resources) as source:
         query = with_sides(query, source.items, antecedent, consequent)
         least = threshold(min_support, min_count, len(source))
         wanted = with_items(replace(shape, min_count=least), source, None, exclude)
@@ -108,7 +113,7 @@ def mine_rules(
 
 
 def rule_query(
-    min_confidence: float,
+    min_confidence: Share,
     min_lift: float | None,
     max_consequent: int | None,
     max_results: int | None,

@@ -1,11 +1,11 @@
 """The baskets that a mining function works on, and what becomes of their scratch files."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from orebody.data.baskets import Baskets
-from orebody.data.errors import ClusterError, InputError
+from orebody.data.errors import ClusterError, InputError, did_you_mean
 from orebody.itemsets import mining
 from orebody.itemsets.query import Query
 from orebody.itemsets.stored.spilling import placed
@@ -15,10 +15,17 @@ from orebody.runtime.resources import Resources
 from orebody.runtime.scratch import Scratch
 
 
+def check_reading(reading: dict[str, Any], function: Callable[..., Any]) -> None:
+    """Refuse a keyword that is neither a mining function's own nor one of `read_baskets`."""
+    known = {**(read_baskets.__kwdefaults__ or {}), **(function.__kwdefaults__ or {})}
+    for name in sorted(reading.keys() - known.keys()):
+        raise InputError(f"{function.__name__} has no option {name}.{did_you_mean(name, known)}")
+
+
 @contextmanager
-def baskets_from(source: Any, resources: Resources) -> Iterator[Baskets]:
+def baskets_from(source: Any, reading: dict[str, Any], resources: Resources) -> Iterator[Baskets]:
     """Read a source. If the block fails, the shards that were written for it are removed."""
-    baskets = read_baskets(source, **resources.keywords())
+    baskets = read_baskets(source, **reading, **resources.keywords())
     if baskets is source:
         check_reach(baskets, resources)
     folder = None if baskets is source else _folder_of(baskets)

@@ -39,12 +39,11 @@ def parse_share(option: str, text: str) -> float:
     >>> parse_share("min_support", "0.7%"), parse_share("min_confidence", "0,5")
     (0.007, 0.5)
     """
+    from orebody.api.questions import written_share
+
     flag, is_percentage = f"--{option.replace('_', '-')}", text.strip().endswith("%")
-    try:
-        number = Decimal(text.strip().removesuffix("%").replace(",", "."))
-        value = float(number / 100 if is_percentage else number)
-    except ArithmeticError:
-        raise InputError(f'{flag} takes a share such as 0.01 or 1%, not "{text}".') from None
+    if (value := written_share(text)) is None:
+        raise InputError(f'{flag} takes a share such as 0.01 or 1%, not "{text}".')
     is_support = option == "min_support"
     if not is_percentage and (value > 1 or (is_support and value == 1)):
         meanings = [f"a percentage ({flag} {text}%)"] * (value <= 100)
@@ -85,7 +84,10 @@ class ItemsetOptions(Threshold):
     require: Annotated[list[str] | None, _items("Every itemset holds this item.")] = None
     algorithm: Annotated[
         str | None,
-        Option(metavar="NAME", help="eclat, apriori, dhp, partition or fpgrowth. [default: eclat]"),
+        Option(
+            metavar="NAME",
+            help="auto (the default, which is eclat), apriori, dhp, partition or fpgrowth.",
+        ),
     ] = None
 
 

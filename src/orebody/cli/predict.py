@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from orebody.results.rules import Rules
     from orebody.results.tree import Tree
 
-SUGGESTIONS = 5
+RECOMMENDATIONS = 5
 
 
 @dataclass
@@ -38,14 +38,16 @@ class ForTrees(Options):
 class ForRules(Options):
     top: Annotated[
         int | None,
-        Option(metavar="N", help=f"Rules: the most items for a basket. [default: {SUGGESTIONS}]"),
+        Option(
+            metavar="N", help=f"Rules: the most items for a basket. [default: {RECOMMENDATIONS}]"
+        ),
     ] = None
     by: Annotated[
         str | None, Option(metavar="MEASURE", help="Rules: what ranks them. [default: confidence]")
     ] = None
     evaluate: Annotated[
         bool | None,
-        Option("--evaluate", help="Rules: suggest nothing, but count them in these baskets."),
+        Option("--evaluate", help="Rules: recommend nothing, but count them in these baskets."),
     ] = None
 
 
@@ -63,7 +65,7 @@ def predict(
     resources: ResourceOptions,
     output: Annotated[str | None, output_option(".csv or .parquet")] = None,
 ) -> None:
-    """Predict each row's class with a tree, or suggest items for each basket with rules.
+    """Predict each row's class with a tree, or recommend items for each basket with rules.
 
     If the file has a tree's target too, it also says how well the tree did.
     """
@@ -108,11 +110,11 @@ def _with_rules(
     from orebody.runtime.resources import Resources
 
     if wanted.evaluate:
-        _refuse("--evaluate suggests nothing", ForRules(wanted.top, wanted.by))
-    top = SUGGESTIONS if wanted.top is None else whole_number("top", wanted.top)
+        _refuse("--evaluate recommends nothing", ForRules(wanted.top, wanted.by))
+    top = RECOMMENDATIONS if wanted.top is None else whole_number("top", wanted.top)
     rules._resources = Resources(**resources)
     baskets = orebody.read_baskets(
-        file, like=rules.labels, keep_ids=not wanted.evaluate, **resources, **options
+        file, like=rules.items, keep_ids=not wanted.evaluate, **resources, **options
     )
     say(*baskets.reading.describe())
     if wanted.evaluate:

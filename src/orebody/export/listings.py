@@ -188,6 +188,6 @@ def format_of(path: FilePath) -> str:
     return suffix
 
 
-def write_listing(listing: Listing, file: BinaryIO, form: str, job: Job) -> None:
-    check_choice("form", form, WRITERS)
-    WRITERS[form](listing, file, job)
+def write_listing(listing: Listing, file: BinaryIO, format: str, job: Job) -> None:
+    check_choice("format", format, WRITERS)
+    WRITERS[format](listing, file, job)

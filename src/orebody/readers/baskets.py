@@ -79,7 +79,7 @@ def read_baskets(
         item_sep: What parts the items inside one cell.
         stop_words: Words to leave out of text, or the path of a file of them.
         bins: How many ranges a table's numbers are cut into; 4 by default.
-        like: Earlier items, such as `rules.labels`. A table's numbers go in the ranges they name.
+        like: Earlier items, such as `rules.items`. A table's numbers go in the ranges they name.
         categorical: Columns of a table whose numbers are labels, and are not cut.
         columns: The only columns to use.
         ignore: Columns to leave out.

@@ -273,13 +273,13 @@ class Patterns(ABC, Generic[Record]):
         with replacing(path) as file:
             file.write(page(self._NOUN, self, most).encode())
 
-    def write(self, file: BinaryIO, form: str = "csv") -> None:
+    def write(self, file: BinaryIO, format: str = "csv") -> None:
         """Write the rows to an open binary file, as "csv", "json", "parquet" or "txt"."""
         from orebody.export.listings import write_listing
 
         threads = self._resources.n_workers  # Each holds a batch, so a small budget has fewer.
         with Job(Resources(threads, progress=self._resources.progress), "Writing") as job:
-            write_listing(self._listing(), file, form, job)
+            write_listing(self._listing(), file, format, job)
 
     def summary(self) -> str:
         """How many rows there are, in a phrase."""

@@ -22,7 +22,7 @@ from orebody.itemsets.query import TooManyError, check_room
 from orebody.itemsets.ranking import take_census
 from orebody.readers.baskets import read_baskets
 from orebody.rules.evaluation import absent_items, look_alikes, ranks_by_text, ranks_of
-from orebody.rules.recommendation import SUGGESTION_BYTES, offers_of, suggest
+from orebody.rules.recommendation import RECOMMENDATION_BYTES, offers_of, recommend
 from orebody.runtime.files import FilePath
 from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
@@ -38,7 +38,7 @@ BASKETS_AT_ONCE = 4096
 
 
 class Recommendation(NamedTuple):
-    """An item, and the figures and the antecedent of the best rule that suggests it."""
+    """An item, and the figures and the antecedent of the best rule that recommends it."""
 
     item: Label
     confidence: float
@@ -53,7 +53,7 @@ def _is_one_basket(source: Any) -> bool:
 
 
 class Recommender:
-    """Rules made ready to be matched. Those that held in no basket suggest nothing."""
+    """Rules made ready to be matched. Those that held in no basket recommend nothing."""
 
     def __init__(self, rules: "Rules", by: str) -> None:
         keys = rules._keys(by)
@@ -86,9 +86,9 @@ class Recommender:
                 parts = []
                 for rows in baskets._batches():
                     take_census(rows, len(ranks), job)  # It refuses malformed rows.
-                    parts.append(suggest(self._offers, rows, ranks, most, job))
+                    parts.append(recommend(self._offers, rows, ranks, most, job))
                     n_found = sum(part.n_entries for part in parts)
-                    check_room(n_found, resources, SUGGESTION_BYTES, "suggestions")
+                    check_room(n_found, resources, RECOMMENDATION_BYTES, "recommendations")
         except TooManyError as error:
             raise LimitError(f"{error} Ask for fewer for each basket.") from None
         return Recommendations(self, parts[0] if len(parts) == 1 else stacked(parts), baskets)
@@ -125,7 +125,7 @@ class Recommender:
 
     @cached_property
     def _labels_used(self) -> list[Label]:
-        return list(self._rules.labels)
+        return list(self._rules.items)
 
     @cached_property
     def _labels(self) -> Any:
@@ -134,7 +134,7 @@ class Recommender:
 
 
 class Recommendations(Sequence[list[Recommendation]]):
-    """A list of suggestions for each basket, in the order of the baskets."""
+    """A list of recommendations for each basket, in the order of the baskets."""
 
     def __init__(self, recommender: Recommender, offers: Rows, baskets: Baskets) -> None:
         self._recommender, self._offers, self._ids = recommender, offers, baskets.ids
@@ -166,10 +166,10 @@ class Recommendations(Sequence[list[Recommendation]]):
         return [records[begin:end] for begin, end in pairwise((starts - starts[0]).tolist())]
 
     def summary(self) -> str:
-        """How many suggestions there are, in a phrase."""
+        """How many recommendations there are, in a phrase."""
         n_served = int(np.count_nonzero(np.diff(self._offers.starts)))
-        suggestions = counted(len(self._offers.codes), "suggestion")
-        return f"{suggestions} for {n_served:,} of {counted(len(self), 'basket')}"
+        recommendations = counted(len(self._offers.codes), "recommendation")
+        return f"{recommendations} for {n_served:,} of {counted(len(self), 'basket')}"
 
     def _columns(self) -> dict[str, Column]:
         sizes = np.diff(self._offers.starts)
@@ -183,7 +183,7 @@ class Recommendations(Sequence[list[Recommendation]]):
         return (ids or {"basket": Column("integer", rows + np.int64(1))}) | figures
 
     def to_arrow(self) -> Any:
-        """A row for each suggestion. Baskets go by their ids if those were kept, or else from 1."""
+        """A row for each recommendation. Baskets go by their ids if kept, or else from 1."""
         from orebody.export.table_files import arrow_table
 
         return arrow_table(self._columns())

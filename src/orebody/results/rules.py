@@ -125,9 +125,9 @@ class Rules(Patterns[Rule]):
         return self[self.measure("adjusted_p") <= alpha * (1 + ROUNDING)]
 
     def recommend(self, basket: Any, n: int | None = None, *, by: str = "confidence") -> Any:
-        """The items that the rules suggest for one basket, or for each of many.
+        """The items that the rules recommend for one basket, or for each of many.
 
-        A rule suggests its consequent's items to a basket that holds its antecedent and lacks
+        A rule recommends its consequent's items to a basket that holds its antecedent and lacks
         them. Each item comes once, with its best rule. Ties go by label.
 
         Args:
@@ -158,7 +158,7 @@ class Rules(Patterns[Rule]):
         from orebody.readers.baskets import read_baskets
         from orebody.rules.evaluation import absent_items, look_alikes, recount
 
-        family, used = self._family, self.labels
+        family, used = self._family, self.items
         source = read_baskets(baskets, like=used, **self._resources.keywords())
         with Job(self._resources, "Counting rules") as job:
             tree, arrays = recount(family, self._shown_arrays(), source, job)
@@ -173,7 +173,7 @@ class Rules(Patterns[Rule]):
         return rules._as_made()
 
     @property
-    def labels(self) -> list[Label]:
+    def items(self) -> list[Label]:
         """The items that occur in these rules, in ascending order."""
         family = self._family
         return [family.labels[code] for code in sorted(family.codes[self._items_used()].tolist())]

@@ -1,7 +1,7 @@
-"""The items that rules suggest for baskets.
+"""The items that rules recommend for baskets.
 
 An *offer* is one item of one rule's consequent. Offers are numbered from the best, so comparing
-two is comparing two integers, and a basket's suggestions are its lowest offers of distinct items.
+two is comparing two integers, and a basket gets its lowest offers of distinct items.
 """
 
 from typing import NamedTuple
@@ -23,7 +23,7 @@ from orebody.runtime.kernel import kernel, step
 from orebody.runtime.unsafe import Pointer, at, first
 
 _STEPS_AN_ITEM = 50
-SUGGESTION_BYTES = 16
+RECOMMENDATION_BYTES = 16
 
 
 class Offers(NamedTuple):
@@ -38,7 +38,7 @@ class Offers(NamedTuple):
 
 
 class _Scratch(NamedTuple):
-    states: Ints  # by rank: HELD, the offer that suggests it so far, or WORST
+    states: Ints  # by rank: HELD, the offer that recommends it so far, or WORST
     held: Ints
     stack: Ints
 
@@ -64,11 +64,11 @@ def offers_of(family: Family, rules: RuleArrays, keys: Floats) -> Offers:
     return Offers(tree, by_node, items, owners, len(family.codes), len(np.unique(items)))
 
 
-def suggest(offers: Offers, baskets: Rows, ranks: Ints, most: int, job: Job) -> Rows:
+def recommend(offers: Offers, baskets: Rows, ranks: Ints, most: int, job: Job) -> Rows:
     """Each basket's best offers, from the best. `ranks` gives each code's, or -1."""
     most, n_found = max(min(most, offers.n_offered), 1), []
 
-    def suggest_piece(start: int, stop: int) -> Rows:
+    def recommend_piece(start: int, stop: int) -> Rows:
         piece = Rows(baskets.starts[start : stop + 1], baskets.codes)
         scratch = _Scratch(
             np.full(offers.n_ranks, WORST, np.int32),
@@ -76,17 +76,17 @@ def suggest(offers: Offers, baskets: Rows, ranks: Ints, most: int, job: Job) -> 
             np.empty(len(offers.tree.own) + 1, np.int32),
         )
         out = Rows(np.zeros(stop - start + 1, np.int64), np.empty((stop - start) * most, np.int32))
-        _suggest(offers, piece, ranks, most, scratch, out, job.flag)
+        _recommend(offers, piece, ranks, most, scratch, out, job.flag)
         n_found.append(int(out.starts[-1]))
-        check_room(sum(n_found), job.resources, SUGGESTION_BYTES, "suggestions")
+        check_room(sum(n_found), job.resources, RECOMMENDATION_BYTES, "recommendations")
         return Rows(out.starts, out.codes[: out.starts[-1]].copy())
 
     steps = _STEPS_AN_ITEM * len(baskets.codes) + 4 * most * baskets.n_rows
-    return stacked(job.map_range(suggest_piece, baskets.n_rows, steps=steps))
+    return stacked(job.map_range(recommend_piece, baskets.n_rows, steps=steps))
 
 
 @kernel
-def _suggest(
+def _recommend(
     offers: Offers, baskets: Rows, ranks: Ints, most: int, scratch: _Scratch, out: Rows, flag: Longs
 ) -> None:
     states, held = first(scratch.states), first(scratch.held)

@@ -40,12 +40,12 @@ def test_rules_are_counted_in_a_table_that_is_cut_as_theirs_was():
     rules = orebody.mine_rules(
         orebody.read_baskets(EARLIER, layout="table"), min_count=5, consequent="car=small"
     )
-    later = orebody.read_baskets(LATER, layout="table", like=rules.labels)
+    later = orebody.read_baskets(LATER, layout="table", like=rules.items)
     assert [rule[:4] for rule in rules.evaluate(later)] == [
         (("age=[20,30)",), ("car=small",), 1, 2)
     ]
     for use in (rules.evaluate, rules.recommend):
-        with pytest.raises(orebody.InputError, match=r"age=21.*age=\[20,30\).*like=rules\.labels"):
+        with pytest.raises(orebody.InputError, match=r"age=21.*age=\[20,30\).*like=rules\.items"):
             use(orebody.read_baskets(LATER, layout="table"))
 
 

@@ -79,7 +79,7 @@ def check_cut_like(baskets: Baskets, labels: Iterable[object]) -> None:
                 raise InputError(
                     f"These baskets have {quoted(f'{name}={new.text}')} where the rules have "
                     f"{quoted(f'{name}={old.text}')}. To cut the table in the same places, read "
-                    "it with read_baskets(..., like=rules.labels)."
+                    "it with read_baskets(..., like=rules.items)."
                 )
 
 
