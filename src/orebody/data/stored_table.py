@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from orebody.data.arrays import Longs
 from orebody.data.errors import LimitError
 from orebody.data.reading import Reading, quoted
+from orebody.data.records import StoredRecords
 from orebody.data.stored import ArrayWriter, StoredArray
 from orebody.data.table import NO_INTEGER, Column, Columns, Kind, Table
 
@@ -75,9 +76,10 @@ class StoredColumn(NamedTuple):
             return stored
         if self.kind == "category":
             return stored.astype(np.int32, copy=False)
-        values = stored.astype(np.int64, copy=False)
+        dtype, missing = (np.float64, np.nan) if self.kind == "number" else (np.int64, NO_INTEGER)
+        values = stored.astype(dtype, copy=False)
         if self.n_missing:
-            values[stored == np.iinfo(stored.dtype).min] = NO_INTEGER
+            values[stored == np.iinfo(stored.dtype).min] = missing
         return values
 
 
@@ -121,7 +123,7 @@ class TableShard(NamedTuple):
     """Some rows of a stored table. It is small, so a task can take it to any worker."""
 
     names: tuple[str, ...]
-    stored: tuple[StoredColumn, ...]
+    stored: StoredRecords[StoredColumn]
     numbers: StoredNumbers
 
     @property
@@ -191,8 +193,7 @@ class StoredTable(Columns):
         """The table of some columns."""
         names = tuple(self.columns[j] for j in positions)
         shards = tuple(
-            TableShard(names, tuple(shard.stored[j] for j in positions), shard.numbers)
-            for shard in self.shards
+            TableShard(names, shard.stored.only(positions), shard.numbers) for shard in self.shards
         )
         labels = tuple(self.labels[j] for j in positions)
         return replace(self, columns=names, shards=shards, labels=labels)
@@ -223,10 +224,11 @@ def store_table(
         labels = [None if c.labels is None else StoredLabels.of(c.labels, file) for c in columns]
         for start in range(0, max(len(table), 1), step):
             stop = min(start + step, len(table))
-            stored = tuple(
+            parts = (
                 StoredColumn.of(_part(column, start, stop), file)._replace(labels=own)
                 for column, own in zip(columns, labels, strict=True)
             )
+            stored = StoredRecords(parts, file)
             numbers = table.reading.places.numbers_of(np.arange(start, stop))
             shards.append(TableShard(table.columns, stored, StoredNumbers.of(numbers, file)))
     known = tuple(column.labels for column in columns)

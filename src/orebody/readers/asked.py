@@ -33,6 +33,10 @@ class Asked(NamedTuple):
     def kind(self, name: str) -> Kind | None:
         return "category" if name in self.labelled else self.kinds.get(name)
 
+    def numeric(self, names: Sequence[str]) -> list[str]:
+        """Those of some columns that are to be numbers if their cells are."""
+        return [name for name in names if self.kind(name) in (None, "number", "integer")]
+
     def excuses(self, name: str) -> bool:
         return self.is_lenient and name not in self.kinds
 

@@ -1,6 +1,7 @@
 """The last step of every layout: from rows of cells to `Baskets`."""
 
 import unicodedata
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -22,6 +23,7 @@ from orebody.runtime.unsafe import first
 NO_ITEM = -1
 
 _MOST_PAIRS_SHOWN = 3
+_MANY_LABELS = 200_000
 
 
 def clean_label(label: str) -> str:
@@ -57,16 +59,38 @@ def vocabulary(labels: Sequence[Any], missing: Collection[str] = ()) -> tuple[Se
     """
     if isinstance(labels, range) and not missing:
         return labels, np.arange(len(labels), dtype=np.int32)
-    cleaned = _cleaned(labels)
-    distinct = dict.fromkeys(cleaned)
-    for mark in ("", None, *missing):
+    return sorted_labels(_cleaned(labels), {"", *missing})
+
+
+def sorted_labels(labels: Sequence[Any], marks: Collection[str] = ()) -> tuple[list[Any], Ints]:
+    """The distinct labels in ascending order, and each one's position there.
+
+    None, and a label that is spelled as one of the `marks`, has the position NO_ITEM.
+    """
+    if len(labels) > _MANY_LABELS and set(map(type, labels)) == {str}:
+        return _sorted_by_arrow(labels, marks)
+    distinct = dict.fromkeys(labels)
+    for mark in (None, *marks):
         distinct.pop(mark, None)
     items = sorted(distinct)
-    if missing and items and not isinstance(items[0], str):
-        items = [item for item in items if str(item) not in missing]
+    if any(marks) and items and not isinstance(items[0], str):
+        items = [item for item in items if str(item) not in marks]
     positions = dict(zip(items, range(len(items)), strict=True))
-    found = map(positions.get, cleaned, repeat(NO_ITEM))
-    return items, np.fromiter(found, np.int32, len(cleaned))
+    return items, np.fromiter(map(positions.get, labels, repeat(NO_ITEM)), np.int32, len(labels))
+
+
+def _sorted_by_arrow(labels: Sequence[str], marks: Collection[str]) -> tuple[list[str], Ints]:
+    """Python takes twice as long to sort so many, and would not hear Ctrl-C meanwhile."""
+    from orebody.readers.buffers import dense_ranks
+
+    ranks = dense_ranks(labels)
+    items = np.empty(ranks.max() + 1, object)
+    items[ranks] = np.array(labels, object)
+    is_kept = np.ones(len(items), bool)
+    for mark in marks:
+        is_kept[bisect_left(items, mark) : bisect_right(items, mark)] = False
+    positions = np.where(is_kept, is_kept.cumsum(dtype=np.int32) - 1, NO_ITEM)
+    return items[is_kept].tolist(), positions[ranks]
 
 
 def _cleaned(labels: Sequence[Any]) -> Sequence[Any]:
@@ -124,9 +148,12 @@ def case_notes(labels: Sequence[str], what: str) -> list[str]:
     folded = list(map(str.lower, labels))
     if not unicodedata.is_normalized("NFKC", joined):
         folded = [unicodedata.normalize("NFKC", label) for label in folded]
-    if len(set(folded)) == len(folded):
+    distinct = set[str]()
+    for start in range(0, len(folded), _MANY_LABELS):  # Ctrl-C is heard in between.
+        distinct.update(folded[start : start + _MANY_LABELS])
+    if len(distinct) == len(folded):
         return []
-    counts, spellings = Counter(folded), defaultdict(list)
+    counts, spellings = Counter(label for label in folded), defaultdict(list)
     for label, lower in zip(labels, folded, strict=True):
         if counts[lower] > 1:
             spellings[lower].append(label)

@@ -1,17 +1,20 @@
-"""Arrow's exact parsers, reached through plain buffers.
+"""Arrow's exact parsers and its sort, reached through plain buffers.
 
 PyArrow's own conversions import pandas where it is installed, which takes longer than reading
 most files.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from orebody.data.arrays import Bools, Floats
+from orebody.data.arrays import Bools, Floats, Longs
 from orebody.data.table import NO_INTEGER, Column
-from orebody.readers.text.spans import Packed
+from orebody.readers.text.spans import Packed, packed_of
+from orebody.runtime.job import Job
+from orebody.runtime.resources import Resources
 
 _TRIAL = 16
 
@@ -29,6 +32,16 @@ def parsed_floats(texts: Packed) -> Floats:
     """The nearest float to each text, which must be a number."""
     floats: Floats = _values(_strings(texts, np.diff(texts.offsets) > 0).cast("f8"), np.float64)
     return floats
+
+
+def dense_ranks(texts: Sequence[str]) -> Longs:
+    """Each text's position among the distinct ones, in ascending order."""
+    from pyarrow import compute
+
+    strings = _strings(packed_of(texts), np.ones(len(texts), bool))
+    with Job(Resources(progress=False), "") as job:
+        ranks: Longs = _values(job.run(lambda: compute.rank(strings, tiebreaker="dense")), np.int64)
+    return ranks - 1
 
 
 def iso_moments(texts: Packed) -> Column | None:

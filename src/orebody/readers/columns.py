@@ -258,10 +258,12 @@ def _category_from_arrow(array: Any) -> Column:
     words = array.dictionary
     if _is_text(words.type):
         words = words.cast(pa.large_string())
-        distinct = words.drop_null().unique().sort()
-        recode = numpy_of(compute.index_in(words, value_set=distinct), np.int32, NO_CODE)
-        labels: Any = np.array(distinct.to_pylist(), object)
+        ranks = numpy_of(compute.rank(words, tiebreaker="dense"), np.int64, 0).astype(np.int32) - 1
+        labels: Any = np.empty(ranks.max(initial=-1) + 1, object)
+        labels[ranks] = words.to_pylist()
+        if words.null_count:  # They rank last.
+            labels, ranks[ranks == ranks.max()] = labels[:-1], NO_CODE
     else:
-        _, recode, labels, *_ = as_category(column_from_arrow(words, "categories"), len(words))
+        _, ranks, labels, *_ = as_category(column_from_arrow(words, "categories"), len(words))
     indices = numpy_of(array.indices.cast(pa.int32()), np.int32, NO_CODE)
-    return Column("category", np.append(recode, np.int32(NO_CODE)).take(indices), labels)
+    return Column("category", np.append(ranks, np.int32(NO_CODE)).take(indices), labels)

@@ -23,7 +23,7 @@ from orebody.runtime.job import Job
 if TYPE_CHECKING:
     from orebody.data.stored_table import StoredTable
 
-_MAY_BE_NUMBERS = (None, "number", "integer")
+_MANY_ROWS = 200_000
 
 
 def whole_table(source: Source, sheets: Iterator[Sheet], positions: Sequence[int]) -> Table:
@@ -31,7 +31,7 @@ def whole_table(source: Source, sheets: Iterator[Sheet], positions: Sequence[int
     first, options, resources = next(sheets), source.options, source.room.resources
     heading, wanted, asked = _chosen(first, options, positions)
     if isinstance(first, TextSheet) and source.is_one_file:
-        first = first.with_numbers([n for n in wanted if asked.kind(n) in _MAY_BE_NUMBERS])
+        first = first.with_numbers(asked.numeric(wanted))
     frame = sources.read_all(first, heading, sheets, wanted, options)
 
     def read(name: str) -> tuple[Column, list[str]]:
@@ -42,7 +42,9 @@ def whole_table(source: Source, sheets: Iterator[Sheet], positions: Sequence[int
         return column, notes
 
     with Job(resources, "Reading values", len(wanted)) as job:
-        found = job.map(read, wanted, steps=2 * frame.n_rows)
+        # Sorting many labels takes long enough that this thread must be free to hear Ctrl-C.
+        steps = 2 * frame.n_rows if frame.n_rows < _MANY_ROWS else None
+        found = job.map(read, wanted, steps=steps)
     columns = {name: column for name, (column, _) in zip(wanted, found, strict=True)}
     table = table_from_columns(columns, frame.n_rows, frame.reading)
     notes = [note for _, own in found for note in own]

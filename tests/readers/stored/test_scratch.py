@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import threading
+import tracemalloc
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -157,3 +158,27 @@ def test_inspect_shows_a_stored_table_as_it_shows_one_in_memory(save, command):
     )
     assert "0.5 to 4.5" in whole.stdout
     assert stored.stdout == whole.stdout
+
+
+def test_a_wide_table_takes_next_to_no_memory_for_each_column_of_each_piece(save):
+    width, n_pieces = 400, 25
+    top, row = (",".join(f"{mark}{j}" for j in range(width)) + "\n" for mark in "n1")
+    path = save(top + row * n_pieces)
+    read_table(save("n\n1\n", "first.csv"), memory=1)
+    tracemalloc.start()
+    with tiny_pieces(len(row)):
+        table = read_table(path, memory=1)
+    gc.collect()
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert len(table.shards) == n_pieces
+    assert held < 100 * width * n_pieces
+    assert table.column("n399").values.tolist() == [1399] * n_pieces
+
+
+def test_ids_that_a_tree_has_no_use_for_are_given_up_before_larger_labels_that_it_needs(
+    save, small_budgets
+):
+    path = save("code,kind\n" + "".join(f"c{at % 150},k{at % 200}\n" for at in range(30_000)))
+    table = read_table(path, types={"kind": "category"}, memory="100KB")
+    assert [labels is None for labels in table.labels] == [True, False]

@@ -73,7 +73,7 @@ class TextSheet:
     (`relabel`), and its own way of numbering rows (`renumber`).
 
     With a `span` it is one piece of a file, whose widths and totals have been checked already.
-    If it is all of a source, its `numeric` columns are given as numbers where they plainly are.
+    Its `numeric` columns are given as numbers, and not as text, where they plainly are.
     """
 
     file: File

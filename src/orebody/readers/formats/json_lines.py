@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -24,7 +24,10 @@ _PYTHON_BYTES = 6
 """About the least that Python's objects take for each byte of JSON."""
 
 # Numbers stay as they were typed, so that a long id loses no digit.
-_decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str).decode
+_decoder = partial(json.JSONDecoder, parse_int=str, parse_float=str, parse_constant=str)
+_decode = _decoder().decode
+_decode_slowly = _decoder(object_hook=lambda record: record).decode
+"""It comes back to Python after each record, so Ctrl-C is heard however long the text is."""
 
 
 class Shape(NamedTuple):
@@ -175,7 +178,7 @@ def _parse_lines(lines: dict[int, str], file: File) -> list[Any]:
 
 def _parse(text: str, file: File, first_line: int) -> Any:
     try:
-        return _decode(text)
+        return _decode_slowly(text)
     except json.JSONDecodeError as error:
         raise InputError(
             f"Line {first_line + error.lineno - 1} of {file.name} is not valid JSON: "

@@ -26,6 +26,7 @@ BY_COLUMN = ("onehot", "table")
 """The layouts in which columns name the items."""
 
 _SURE_BASKETS = 5
+_STEPS_A_CELL = 10
 
 
 def baskets_of(
@@ -47,7 +48,7 @@ def baskets_of(
 
     with Job(resources, "Making baskets") as job:
         # Splitting cells is done in Python, and shows its own progress.
-        steps = 0 if plan.split else frame.n_rows * len(frame.columns) // 10
+        steps = 0 if plan.split else _STEPS_A_CELL * frame.n_rows * len(frame.columns)
         return job.run(
             lambda: _build(frame, first, plan, options, resources, keep_ids), steps=steps
         )

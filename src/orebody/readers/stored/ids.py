@@ -58,10 +58,6 @@ class Repeats(NamedTuple):
     starts: Longs
     samples: Longs
 
-    def of_piece(self, piece: int) -> tuple[StoredArray, StoredArray]:
-        bounds = self.starts[piece : piece + 2].tolist()
-        return self.later.part(*bounds), self.firsts.part(*bounds)
-
 
 def new_seed() -> int:
     """What all the pieces of a read hash their ids with."""

@@ -3,7 +3,7 @@
 Each piece sorts its rows by that place, and a task then takes a range of places from every piece.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +20,23 @@ from orebody.readers.stored.ids import Repeats, StoredIds, first_serials
 from orebody.runtime.job import Job
 from orebody.runtime.spread import spread
 
-_Moves = list[tuple[StoredArray, StoredArray]]
+
+class _Moves(NamedTuple):
+    """One piece's part of each run of repeats. Pieces share all but their `bounds`."""
+
+    runs: Sequence[tuple[StoredArray, StoredArray]]
+    bounds: Longs
+
+    @classmethod
+    def of_each_piece(cls, found: Sequence[Repeats]) -> list["_Moves"]:
+        runs, starts = [own[:2] for own in found], np.array([own.starts for own in found])
+        return [cls(runs, starts[:, piece : piece + 2]) for piece in range(starts.shape[1] - 1)]
+
+    def read(self) -> Iterator[tuple[Longs, Longs]]:
+        """Later serials, and the first of each."""
+        for (later, firsts), (start, stop) in zip(self.runs, self.bounds.tolist(), strict=True):
+            if start < stop:
+                yield later.part(start, stop).read(), firsts.part(start, stop).read()
 
 
 class _Sorted(NamedTuple):
@@ -52,8 +68,8 @@ def joined_rows(
     serials = first_serials(ids)
     cuts = np.unique(np.concatenate([serials[[0, -1]], samples[step::step]]))
     tasks = [
-        (shard, _moves(found, piece), int(serials[piece]), cuts, room.passing)
-        for piece, shard in enumerate(shards)
+        (shard, moves, int(first), cuts, room.passing)
+        for shard, moves, first in zip(shards, _Moves.of_each_piece(found), serials, strict=False)
     ]
     runs = spread(job, "Sorting baskets", _sort, tasks)
     discard(*(shard.codes for shard in shards))
@@ -65,15 +81,11 @@ def joined_rows(
     return [shard for shard, _ in joined], sum(n_empty for _, n_empty in joined)
 
 
-def _moves(found: Sequence[Repeats], piece: int) -> _Moves:
-    return [own.of_piece(piece) for own in found if own.starts[piece] < own.starts[piece + 1]]
-
-
 def _sort(task: tuple[StoredRows, _Moves, int, Longs, str], job: Job) -> _Sorted:
     shard, moves, first, cuts, folder = task
     places = np.arange(first, first + shard.n_rows)
-    for later, firsts in moves:
-        places[later.read() - first] = firsts.read()
+    for later, firsts in moves.read():
+        places[later - first] = firsts
     order = np.argsort(places, kind="stable")
     cells = take_rows(Cells(*load_rows([shard]), ()), order)
     bounds = np.searchsorted(places[order], cuts)
@@ -100,10 +112,12 @@ def _join(task: tuple[list[_Sorted], int, int, str], job: Job) -> tuple[StoredRo
 def first_ids(ids: Sequence[StoredIds], found: Sequence[Repeats], column: int) -> NDArray[Any]:
     """Each whole basket's id in one column."""
     texts: list[str] = []
-    for piece, (own, first) in enumerate(zip(ids, first_serials(ids), strict=False)):
+    for own, moves, first in zip(
+        ids, _Moves.of_each_piece(found), first_serials(ids), strict=False
+    ):
         is_first = np.ones(own.positions.length, bool)
-        for later, _ in _moves(found, piece):
-            is_first[later.read() - first] = False
+        for later, _ in moves.read():
+            is_first[later - first] = False
         order = np.argsort(own.positions.read())[is_first]
         texts += own.texts(column, 0, len(is_first)).take(order).decode()
     return np.array(texts, object)

@@ -10,6 +10,7 @@ from orebody.data.arrays import Ints
 from orebody.data.stored import ArrayWriter, StoredArray
 from orebody.data.stored_table import StoredLabels
 from orebody.readers import limits
+from orebody.readers.assemble import sorted_labels
 from orebody.readers.room import Room
 
 _LABEL_BYTES = 400
@@ -51,8 +52,8 @@ class Vocabularies:
 
     def _make_room(self, what: str) -> None:
         while not self._room.bears(self._n_bytes.total()):
-            name = max(self._n_bytes, key=self._n_bytes.__getitem__)
-            if not self._may_lack(name):
+            spare = filter(self._may_lack, self._n_bytes)
+            if (name := max(spare, key=self._n_bytes.__getitem__, default=None)) is None:
                 raise self._room.refusal(what, "If they are ids, leave them out with `ignore=`")
             self.given_up.add(name)
             del self._n_bytes[name], self._numbers[name]
@@ -65,15 +66,12 @@ class Vocabularies:
         labels = list(self._numbers.pop(name, ()))
         if len(kinds := set(map(type, labels))) > 1 and str in kinds:
             labels = list(map(str, labels))
-        ordered = sorted(set(labels))
-        position_of = dict(zip(ordered, range(len(ordered)), strict=True))
-        return ordered, np.fromiter(map(position_of.get, labels), np.int32, len(labels))
+        return sorted_labels(labels)
 
 
 def recodes(
-    numbers: Sequence[StoredArray], positions: Ints, file: ArrayWriter, *last: int
+    numbers: Sequence[StoredArray], positions: Ints, file: ArrayWriter
 ) -> list[StoredArray]:
-    """What the codes of each shard stand for, and after them the `last`."""
-    end = np.array(last, np.int32)
-    written = {own: file.write(np.append(positions[own.read()], end)) for own in set(numbers)}
+    """What the codes of each shard stand for."""
+    written = {own: file.write(positions[own.read()]) for own in set(numbers)}
     return [written[own] for own in numbers]

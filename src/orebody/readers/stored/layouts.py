@@ -110,8 +110,9 @@ def making_of(pieces: Pieces, sheet: Sheet, plan: Plan, gatherer: Gatherer) -> M
     folder, cuts = pieces.room.passing, Cuts(options)
     asked = Asked(dict.fromkeys(labelled, "category"))
     table, notes = stored_table(pieces, plan.items, asked, folder, None)
+    stored = [shard.stored for shard in table.shards]
     tasks = {
-        name: ([shard.stored[j] for shard in table.shards], cuts.bins, folder)
+        name: (stored, j, cuts.bins, folder)
         for j, name in enumerate(table.columns)
         if cuts.needs_ranges(name, table.kinds[j])
     }

@@ -14,6 +14,7 @@ from orebody.data.reading import LeftOut, Places, Reading
 from orebody.readers import sources
 from orebody.readers.fields import Words
 from orebody.readers.formats.checks import REASONS
+from orebody.readers.formats.delimited import TextSheet
 from orebody.readers.frame import LINE, Frame, Sheet, joined_reading
 from orebody.readers.heading import Heading
 from orebody.readers.layouts.keys import NO_ID, Groups, basket_of_rows
@@ -44,8 +45,10 @@ class Piece(NamedTuple):
     file: int = 0
     dropped: tuple[int, str] | None = None
 
-    def frame(self, resources: Resources) -> Frame:
+    def frame(self, resources: Resources, numeric: Sequence[str]) -> Frame:
         sheet, (heading, spellings, items, as_labels) = self.open(resources), self.ask
+        if numeric and isinstance(sheet, TextSheet):
+            sheet = sheet.with_numbers(numeric)
         if items is None:
             frame = sheet.frame(heading, list(spellings.values()), as_labels)
         else:
@@ -71,6 +74,7 @@ class Steps(NamedTuple):
     types: Mapping[str, Any] = {}
     where: tuple[str, Sequence[str], Mapping[str, Words | None]] | None = None
     keys: Sequence[str] = ()
+    numeric: Sequence[str] = ()
 
 
 class Part(NamedTuple):
@@ -131,7 +135,7 @@ def _do_run(tasks: Sequence[Callable[[Job], Any]], job: Job) -> list[Any]:
 
 
 def _work(index: int, piece: Piece, steps: Steps, work: Callable[[Part], Any], job: Job) -> Any:
-    frame = piece.frame(job.resources)
+    frame = piece.frame(job.resources, steps.numeric)
     own, places = frame.reading, frame.reading.places
     if steps.source:
         places = places._replace(files=(own.source,), firsts=(0,))
@@ -166,8 +170,12 @@ class Pieces:
         description: str,
         work: Callable[[Part], Any] | Mapping[int, Callable[[Part], Any]],
         take: Callable[[int, Any], Any] = lambda index, outcome: outcome,
+        numeric: Sequence[str] = (),
     ) -> list[Any]:
-        """Do some work on each piece, or each its own on some. `take` sees each outcome."""
+        """Do some work on each piece, or each its own on some. `take` sees each outcome.
+
+        The `numeric` columns of one file's text may come as numbers, if no row is left out later.
+        """
         works = work if isinstance(work, Mapping) else dict.fromkeys(range(len(self.pieces)), work)
 
         def receive(answer: Any) -> Any:
@@ -177,7 +185,10 @@ class Pieces:
             return take(index, outcome)
 
         self._reading = None
-        tasks = [partial(_work, at, self.pieces[at], self.steps, own) for at, own in works.items()]
+        if self.steps.source or self.steps.keys or any(piece.dropped for piece in self.pieces):
+            numeric = ()
+        steps = self.steps._replace(numeric=numeric)
+        tasks = [partial(_work, at, self.pieces[at], steps, own) for at, own in works.items()]
         return do_all(self.job, description, tasks, receive)
 
     def of_file(self, file: int, ask: Ask, keys: Sequence[str] = ()) -> "Pieces":

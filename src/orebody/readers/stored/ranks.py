@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from orebody.data.records import StoredRecords
 from orebody.data.stored import ArrayWriter, StoredArray, discard
 from orebody.data.stored_table import StoredColumn
 from orebody.data.table import Column
@@ -54,9 +55,12 @@ class _Runs:
         return blocks
 
 
-def stored_ranges(task: tuple[Sequence[StoredColumn], int, str], job: Job) -> Ranges | None:
-    """The even ranges of a column's shards."""
-    shards, bins, folder = task
+def stored_ranges(
+    task: tuple[Sequence[StoredRecords[StoredColumn]], int, int, str], job: Job
+) -> Ranges | None:
+    """The even ranges of the column at one position of some shards."""
+    columns, position, bins, folder = task
+    shards = [own[position] for own in columns]
     block = max(_LEAST_BLOCK, sum(shard.values.length for shard in shards) // _MOST_BLOCKS)
     runs, fences = [], []
     with ArrayWriter(folder) as file:
