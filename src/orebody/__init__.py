@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from orebody.data.errors import OrebodyError as OrebodyError
     from orebody.data.errors import OutputError as OutputError
     from orebody.data.errors import ScratchError as ScratchError
+    from orebody.data.reading import Reading as Reading
+    from orebody.data.stored_table import StoredTable as StoredTable
     from orebody.data.table import Table as Table
     from orebody.readers.baskets import read_baskets as read_baskets
     from orebody.readers.table import read_table as read_table
@@ -41,11 +43,13 @@ _HOMES = {
     "LimitError": "data.errors",
     "OrebodyError": "data.errors",
     "OutputError": "data.errors",
+    "Reading": "data.reading",
     "Recommendation": "results.recommendations",
     "Recommendations": "results.recommendations",
     "Rule": "results.rules",
     "Rules": "results.rules",
     "ScratchError": "data.errors",
+    "StoredTable": "data.stored_table",
     "Table": "data.table",
     "Tree": "results.tree",
     "best_rules": "api.best_rules",

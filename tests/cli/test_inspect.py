@@ -17,7 +17,8 @@ def test_baskets_are_shown_with_a_ladder_and_a_command_that_works(command):
     assert "5 62.5% bread" in lines
     assert "1 to 4; median 2, mean 2.2; 90% have up to 4" in lines
     assert "50% 4 3" in lines
-    [suggested] = suggestions(run)
+    best, suggested = suggestions(run)
+    assert best == suggested[:-2]
     assert run.stdout.splitlines()[-1].split()[:2] == ["orebody", "rules"]
     assert "Found 8 baskets" in command(*suggested).stderr
 
@@ -56,3 +57,9 @@ def test_lines_are_read_without_the_libraries_that_are_slow_to_import(python):
     imported = set(python("-c", script, SAMPLES / "lines.csv").stdout.split())
     assert "numba" in imported
     assert not imported & {"duckdb", "pandas", "pyarrow", "scipy.sparse"}
+
+
+def test_a_quantity_is_not_offered_as_a_target(command):
+    rows = "".join(f"{1000 + at // 3},tea {'abcde'[at % 5]},{at % 3 + 1}\n" for at in range(120))
+    run = command("inspect", "-", stdin="Invoice,Item,Quantity\n" + rows)
+    assert suggestions(run)[-1][-2:] == ["--target", "COLUMN"]

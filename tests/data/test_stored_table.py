@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 
 from orebody import read_table
-from orebody.data.stored_table import store_table
+from tests.stored_tables import store_table
 
 COLUMNS = {
     "age": [23, None, -128, 127, 2**40],

@@ -1,9 +1,11 @@
 """A first look at a source: what it holds, and which supports are worth trying."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import filterfalse
 from math import inf
 from time import monotonic
 from typing import Any, NamedTuple
@@ -33,6 +35,7 @@ LADDER_SECONDS = 2.0
 _HANDY_ITEMSETS = 5_000
 _HANDY_COUNT = 5
 _FEW_CLASSES = 30
+_AMOUNT_NAME = re.compile(r"quantity|qty|units|amount|price", re.IGNORECASE)
 _MOST_VALUES = 500_000
 
 
@@ -199,7 +202,7 @@ def value_range(table: Table | StoredTable, position: int) -> list[str]:
 
 def likely_target(table: Table | StoredTable) -> str | None:
     """The last column, or else the first, if it has a few values: where a table keeps its class."""
-    for name in table.columns[-1:] + table.columns[:1]:
+    for name in filterfalse(_AMOUNT_NAME.search, table.columns[-1:] + table.columns[:1]):
         with suppress(LimitError):
             if 1 < commonest_values(table, table.position(name), 0)[1] <= _FEW_CLASSES:
                 return name

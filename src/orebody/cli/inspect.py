@@ -103,10 +103,13 @@ def _basket_lines(found: "BasketSurvey", file: str, options: dict[str, Any]) -> 
         "Frequent itemsets",
         *_aligned([("support", "baskets", "itemsets"), *rows], ">>>"),
     )
-    yield from ("", "Try next:")
+    yield from ("", "Try next:", "  # the best rules, with no threshold to choose")
+    yield _command("rules", file, options)
     if rung := found.suggestion:
+        yield "  # every rule down to a support that gives few enough to read"
         yield _command("rules", file, options | {"min_support": f"{rung.percent:g}%"})
     else:
+        yield "  # the commonest itemsets"
         yield _command("itemsets", file, options | {"top": 100, "kind": "closed"})
 
 

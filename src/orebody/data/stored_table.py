@@ -211,33 +211,3 @@ def with_places_of(reading: Reading, shards: Sequence[TableShard]) -> Reading:
     """A reading whose places are those of the rows of some shards."""
     numbers: Any = ShardedNumbers([shard.numbers for shard in shards])
     return replace(reading, places=reading.places._replace(numbers=numbers))
-
-
-def store_table(
-    table: Table, folder: str, owner: object, rows_a_shard: int | None = None
-) -> StoredTable:
-    """Write a table into a folder that lasts as long as `owner`. Sparse columns become dense."""
-    columns = [table.column(j) for j in range(len(table.columns))]
-    step = rows_a_shard or max(SHARD_CELLS // max(len(columns), 1), 1)
-    shards = []
-    with ArrayWriter(folder) as file:
-        labels = [None if c.labels is None else StoredLabels.of(c.labels, file) for c in columns]
-        for start in range(0, max(len(table), 1), step):
-            stop = min(start + step, len(table))
-            parts = (
-                StoredColumn.of(_part(column, start, stop), file)._replace(labels=own)
-                for column, own in zip(columns, labels, strict=True)
-            )
-            stored = StoredRecords(parts, file)
-            numbers = table.reading.places.numbers_of(np.arange(start, stop))
-            shards.append(TableShard(table.columns, stored, StoredNumbers.of(numbers, file)))
-    known = tuple(column.labels for column in columns)
-    return StoredTable(table.columns, tuple(shards), known, owner, table.reading)
-
-
-def _part(column: Column, start: int, stop: int) -> Column:
-    if column.rows is None:
-        return column._replace(values=column.values[start:stop])
-    span = slice(*np.searchsorted(column.rows, [start, stop]))
-    part = column._replace(values=column.values[span], rows=column.rows[span] - np.int32(start))
-    return part.dense(stop - start)

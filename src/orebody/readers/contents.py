@@ -67,7 +67,7 @@ class OnDisk:
 Content = bytes | bytearray | OnDisk
 
 
-class Gathering:
+class Spool:
     """A context manager that joins blocks of bytes: in memory, or on disk if there is a `room`."""
 
     def __init__(self, name: str, room: Room | None) -> None:

@@ -15,7 +15,7 @@ import numpy as np
 from orebody.data.arrays import Bytes
 from orebody.data.errors import InputError, ScratchError, did_you_mean
 from orebody.readers import limits
-from orebody.readers.contents import Content, Gathering, OnDisk, count_line_ends
+from orebody.readers.contents import Content, OnDisk, Spool, count_line_ends
 from orebody.readers.room import Room
 from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
@@ -67,10 +67,10 @@ class File:
 
     def rewritten(self, blocks: Iterable[bytes]) -> "File":
         """The file with other content."""
-        with Gathering(self.name, self.room) as gathering:
+        with Spool(self.name, self.room) as spool:
             for block in blocks:
-                gathering.add(block)
-            return replace(self, content=gathering.content())
+                spool.add(block)
+            return replace(self, content=spool.content())
 
     def line_at(self, offset: int) -> int:
         """The number of the line that holds a byte."""
@@ -251,14 +251,14 @@ def _drain(file: File, stream: IO[Any], resources: Resources) -> File:
     line_bytes = 0
     with (
         Job(resources, f"Reading {file.name}") as job,
-        Gathering(file.name, file.room) as gathering,
+        Spool(file.name, file.room) as spool,
     ):
         while block := stream.read(_BLOCK_BYTES):
             block = block.encode() if isinstance(block, str) else block
             line_bytes = 0 if b"\n" in block or b"\r" in block else line_bytes + len(block)
             if line_bytes > limits.LINE_BYTES:
-                file = replace(file, content=gathering.content())
+                file = replace(file, content=spool.content())
                 raise limits.line_too_long(file.name, file.line_at(len(file.content)))
-            gathering.add(block)
+            spool.add(block)
             job.advance(len(block))
-        return replace(file, content=gathering.content())
+        return replace(file, content=spool.content())

@@ -25,6 +25,8 @@ LINE = ""
 SAMPLED_FILES = 20
 """The tops of so many files show how they all write numbers and dates."""
 
+_STEPS_A_CELL = 10
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -39,6 +41,11 @@ class Frame:
     reading: Reading
     conventions: Conventions
     witnesses: Mapping[str, Words | None] = field(default_factory=dict)
+
+    @property
+    def steps(self) -> int:
+        """About the most work that one pass over it takes, as a `Job` counts it."""
+        return _STEPS_A_CELL * self.n_rows * len(self.columns)
 
     def without(self, unwanted: Bools, reason: str) -> "Frame":
         """The frame less some rows, which the reading counts."""

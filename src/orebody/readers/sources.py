@@ -10,6 +10,8 @@ from orebody.readers.frame import Frame, Sheet, concatenate
 from orebody.readers.heading import Heading
 from orebody.readers.names import chosen_columns, find_columns, match_columns
 from orebody.readers.options import Options
+from orebody.runtime.job import Job
+from orebody.runtime.resources import Resources
 
 UNMET = "that `where=` does not keep"
 
@@ -57,6 +59,7 @@ def read_all(
     others: Iterable[Sheet],
     wanted: Sequence[str],
     options: Options,
+    resources: Resources,
     as_labels: bool = False,
     every_column: bool = True,
 ) -> Frame:
@@ -69,14 +72,23 @@ def read_all(
         part = sheet.frame(own, list(names.values()), as_labels)
         columns = {name: part.columns[spelling] for name, spelling in names.items()}
         parts.append(replace(part, columns=columns))
-    return joined(parts, options.where, heading.names)
+    return joined(parts, options.where, heading.names, resources)
 
 
-def joined(parts: Sequence[Frame], condition: str | None, known: Sequence[str]) -> Frame:
+def joined(
+    parts: Sequence[Frame], condition: str | None, known: Sequence[str], resources: Resources
+) -> Frame:
     """The rows of all the files that meet `where=`."""
-    frame = concatenate(parts)
-    require_rows(frame.reading)
-    return frame if condition is None else meeting(frame, condition, known)
+
+    def join() -> Frame:
+        frame = concatenate(parts)
+        require_rows(frame.reading)
+        return frame if condition is None else meeting(frame, condition, known)
+
+    if len(parts) == 1 and condition is None:
+        return join()
+    with Job(resources, "Gathering rows") as job:
+        return job.run(join, steps=sum(part.steps for part in parts))
 
 
 def require_rows(reading: Reading) -> None:

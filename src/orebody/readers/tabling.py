@@ -32,7 +32,7 @@ def whole_table(source: Source, sheets: Iterator[Sheet], positions: Sequence[int
     heading, wanted, asked = _chosen(first, options, positions)
     if isinstance(first, TextSheet) and source.is_one_file:
         first = first.with_numbers(asked.numeric(wanted))
-    frame = sources.read_all(first, heading, sheets, wanted, options)
+    frame = sources.read_all(first, heading, sheets, wanted, options, resources)
 
     def read(name: str) -> tuple[Column, list[str]]:
         job.count(1)

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orebody import InputError, read_baskets
+from orebody import InputError, mine_itemsets, mine_rules, read_baskets
 from tests.naive.reading import contents, said
 
 ORDERS = {"basket": "order", "item": "item"}
@@ -172,3 +172,12 @@ def test_ids_may_be_any_integers(ids):
     baskets = read_baskets(frame, basket="id", item="item", keep_ids=True)
     assert baskets.to_item_lists() == [["a", "c"], ["b"]]
     assert baskets.ids["id"].tolist() == list(map(str, ids[:2]))
+
+
+def test_a_table_of_itemsets_or_rules_is_not_taken_for_baskets():
+    itemsets = mine_itemsets([["a", "b"], ["a"]], min_count=1)
+    theirs = {"support": [1.0, 0.5], "itemsets": [frozenset("a"), frozenset("ab")]}
+    for frame in (itemsets.to_pandas(), mine_rules(itemsets).to_arrow(), theirs):
+        with pytest.raises(InputError, match="holds mined itemsets or rules"):
+            read_baskets(frame)
+    assert len(read_baskets(theirs, item="itemsets")) == 2

@@ -11,13 +11,13 @@ from scipy import sparse
 
 from orebody import InputError, LimitError, grow_tree, read_table
 from orebody.api.problems import read_problem
-from orebody.data.stored_table import store_table
 from orebody.runtime.resources import Resources
 from orebody.synthetic import agrawal
 from orebody.trees import sprint
 from orebody.trees.disk import piles, presort, room, subtrees, targets
 from orebody.trees.settings import Settings
 from tests.naive.random_tables import random_table
+from tests.stored_tables import store_table
 
 pytestmark = pytest.mark.filterwarnings("ignore:The tree is a single leaf")
 

@@ -26,7 +26,6 @@ BY_COLUMN = ("onehot", "table")
 """The layouts in which columns name the items."""
 
 _SURE_BASKETS = 5
-_STEPS_A_CELL = 10
 
 
 def baskets_of(
@@ -38,17 +37,17 @@ def baskets_of(
     if plan.layout == "lines":
         later = ((sheet, plan_for(sheet, "lines", options)) for sheet in sheets)
         frames = [_read_lines(*pair, options) for pair in chain([(first, plan)], later)]
-        frame = sources.joined(frames, options.where, plan.heading.names)
+        frame = sources.joined(frames, options.where, plan.heading.names, resources)
     else:
         every_column = plan.layout in BY_COLUMN
         wanted, as_labels = [*plan.keys, *plan.items], plan.layout != "table"
         frame = sources.read_all(
-            first, plan.heading, sheets, wanted, options, as_labels, every_column
+            first, plan.heading, sheets, wanted, options, resources, as_labels, every_column
         )
 
     with Job(resources, "Making baskets") as job:
         # Splitting cells is done in Python, and shows its own progress.
-        steps = 0 if plan.split else _STEPS_A_CELL * frame.n_rows * len(frame.columns)
+        steps = 0 if plan.split else frame.steps
         return job.run(
             lambda: _build(frame, first, plan, options, resources, keep_ids), steps=steps
         )

@@ -10,13 +10,13 @@ from orebody.readers.cells import Cells, side_by_side
 from orebody.readers.columns import as_category
 from orebody.readers.frame import Frame
 from orebody.readers.layouts.ranges import (
+    Interval,
     Ranges,
-    Span,
     cut_like,
     even_ranges,
+    intervals_by_column,
     ranked,
     shown_value,
-    spans_by_column,
 )
 from orebody.readers.options import Options
 
@@ -29,7 +29,7 @@ class Cuts:
     def __init__(self, options: Options) -> None:
         self.bins = options.bins or DEFAULT_BINS
         self.ranges: dict[str, Ranges | None] = {}
-        self._known: Mapping[str, list[Span]] = spans_by_column(options.like)
+        self._known: Mapping[str, list[Interval]] = intervals_by_column(options.like)
 
     def needs_ranges(self, name: str, kind: Kind) -> bool:
         return _has_order(kind) and name not in self._known

@@ -25,6 +25,7 @@ _NOT_FOR = {
     "table": ("item", "item_sep", "stop_words"),
     "text": ("item_sep", "bins", "categorical"),
 }
+_RESULT_LISTS = ("items", "itemsets", "antecedent", "antecedents")
 _LEADS = {"id": "only identifies the basket", "size": "only counts the basket's items"}
 
 
@@ -104,6 +105,7 @@ def _plan_long(sheet: Sheet, plan: Plan, options: Options) -> Plan:
     """Items stand one to a row beside a basket's id, or several to a cell."""
     sample = sample_of(sheet, plan.heading, options)
     if not options.item:
+        _refuse_results(sheet, plan.heading)
         plan = _with_item_column(sheet, plan, sample, options)
     if set(plan.items) <= set(sheet.head.lists):
         return plan
@@ -129,6 +131,17 @@ def _plan_long(sheet: Sheet, plan: Plan, options: Options) -> Plan:
             f'{listed(plan.items)} lists a whole basket, say what parts its items: `item_sep=","`.'
         )
     return plan
+
+
+def _refuse_results(sheet: Sheet, heading: Heading) -> None:
+    """A table of itemsets or rules has lists too, and mining those would go unnoticed."""
+    found = [name for name in heading.names if name in _RESULT_LISTS]
+    if found and "support" in heading.names:
+        raise InputError(
+            f'{listed(found)} and "support" show that {sheet.reading.source} holds mined itemsets '
+            "or rules, not baskets. Pass the baskets, or the result of mine_itemsets() or load(). "
+            f"If each row is a basket after all, pass `item={quoted(found[0])}`."
+        )
 
 
 def _has_repeated_keys(sheet: Sheet, plan: Plan) -> bool:

@@ -19,7 +19,7 @@ _VALUE = r"-?(?:inf|\d[\d.eE+: T-]*)"
 _ITEM = re.compile(rf"(.*)=(\[({_VALUE}),({_VALUE})([)\]])|{_VALUE})", re.DOTALL)
 
 
-class Span(NamedTuple):
+class Interval(NamedTuple):
     """What an item's value covers: a range, or one value. Dates are ISO text, which sorts."""
 
     text: str
@@ -27,7 +27,7 @@ class Span(NamedTuple):
     high: Any
     has_high: bool
 
-    def overlaps(self, other: "Span") -> bool:
+    def overlaps(self, other: "Interval") -> bool:
         if isinstance(self.low, str) != isinstance(other.low, str):
             return False
         pairs = (self, other), (other, self)
@@ -41,18 +41,18 @@ def _parsed(text: str) -> int | float | str:
         return text
 
 
-def spans_by_column(labels: Iterable[object]) -> dict[str, list[Span]]:
+def intervals_by_column(labels: Iterable[object]) -> dict[str, list[Interval]]:
     """The ranges and the single numbers or dates that items name."""
-    spans: dict[str, list[Span]] = {}
+    intervals: dict[str, list[Interval]] = {}
     for match in filter(None, map(_ITEM.fullmatch, map(str, labels))):
         name, text, low, high, bracket = match.groups()
-        span = Span(text, _parsed(low or text), _parsed(high or text), bracket != ")")
-        if isinstance(span.low, str) == isinstance(span.high, str):
-            spans.setdefault(name, []).append(span)
-    return spans
+        interval = Interval(text, _parsed(low or text), _parsed(high or text), bracket != ")")
+        if isinstance(interval.low, str) == isinstance(interval.high, str):
+            intervals.setdefault(name, []).append(interval)
+    return intervals
 
 
-def cut_like(column: Column, spans: list[Span]) -> Column:
+def cut_like(column: Column, intervals: list[Interval]) -> Column:
     """A column as the ranges or values of earlier items. A value in none of them gives no item."""
     category = as_category(column, len(column.values))
     assert category.labels is not None
@@ -62,19 +62,21 @@ def cut_like(column: Column, spans: list[Span]) -> Column:
         return _parsed(shown_value(values[position : position + 1].tolist()[0]))
 
     positions = range(len(values))
-    for code, span in enumerate(spans):
-        if len(values) and isinstance(span.low, str) == isinstance(key(0), str):
-            end = (bisect_right if span.has_high else bisect_left)(positions, span.high, key=key)
-            codes[bisect_left(positions, span.low, key=key) : end] = code
-    labels = np.array([span.text for span in spans], object)
+    for code, interval in enumerate(intervals):
+        if len(values) and isinstance(interval.low, str) == isinstance(key(0), str):
+            end = (bisect_right if interval.has_high else bisect_left)(
+                positions, interval.high, key=key
+            )
+            codes[bisect_left(positions, interval.low, key=key) : end] = code
+    labels = np.array([interval.text for interval in intervals], object)
     return Column("category", codes[category.values], labels)
 
 
 def check_cut_like(baskets: Baskets, labels: Iterable[object]) -> None:
     """Refuse baskets that cannot match earlier items, because their table was cut elsewhere."""
-    new_spans = spans_by_column(baskets.items)
-    for name, spans in spans_by_column(set(labels).difference(baskets.items)).items():
-        for old, new in product(spans, new_spans.get(name, ())):
+    new_intervals = intervals_by_column(baskets.items)
+    for name, intervals in intervals_by_column(set(labels).difference(baskets.items)).items():
+        for old, new in product(intervals, new_intervals.get(name, ())):
             if old.overlaps(new):
                 raise InputError(
                     f"These baskets have {quoted(f'{name}={new.text}')} where the rules have "

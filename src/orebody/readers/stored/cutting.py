@@ -38,7 +38,7 @@ class Cutting(NamedTuple):
     finish: Callable[[list[Any]], "Cut"]
 
 
-class Rows(NamedTuple):
+class RowFacts(NamedTuple):
     """What a table's rows show before their cells are read: each piece's, and the last of all."""
 
     sizes: list[int]
@@ -50,7 +50,7 @@ class Rows(NamedTuple):
 
 class Cut(NamedTuple):
     openers: Sequence[Opener]
-    rows: Rows | None = None
+    rows: RowFacts | None = None
 
 
 class Cutter(NamedTuple):
@@ -188,7 +188,7 @@ def _cut_text(sheet: TextSheet, file: File, piece_bytes: int, job: Job, ask: Ask
             misfits = first._replace(n_rows=sum(own.n_rows for own, _ in found))
             place = places(np.array([span.first_line + first.first])).name(0)
         sizes, last = [one.n_rows for one in surveys], filled[-1]
-        return Cut(openers, Rows(sizes, misfits, place, list(last.last), last.last_is_misfit))
+        return Cut(openers, RowFacts(sizes, misfits, place, list(last.last), last.last_is_misfit))
 
     return Cutting(lines.tasks(piece_bytes), finish)
 

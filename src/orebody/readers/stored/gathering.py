@@ -16,7 +16,7 @@ from orebody.readers.formats.delimited import TextSheet
 from orebody.readers.frame import SAMPLED_FILES, Sheet, joined_reading
 from orebody.readers.heading import Heading
 from orebody.readers.opening import Source
-from orebody.readers.stored.cutting import Cutter, Rows, cutter_of, run
+from orebody.readers.stored.cutting import Cutter, RowFacts, cutter_of, run
 from orebody.readers.stored.pieces import Ask, Part, Piece, Pieces, Steps
 from orebody.readers.stored.witnesses import witnessed
 from orebody.runtime.job import Job
@@ -126,7 +126,7 @@ def _common_types(specimens: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     return types
 
 
-def _check_rows(whole: Pieces, file: int, heading: Heading, rows: Rows) -> None:
+def _check_rows(whole: Pieces, file: int, heading: Heading, rows: RowFacts) -> None:
     """Drop a last row of totals, and refuse rows of the wrong width, in the last file so far."""
     totals = _is_totals(whole, file, heading, rows.last)
     if rows.misfits and (n_rows := rows.misfits.n_rows - (totals and rows.last_is_misfit)):

@@ -23,6 +23,8 @@ from orebody.runtime.job import Job
 ALL_CELLS = -1
 """In place of a column's position: the cells of all the rows, one after another."""
 
+_STEPS_A_ROW = 10
+
 
 class Harvest(NamedTuple):
     """One block's columns: `texts` by their positions, and the rest as `numbers`."""
@@ -61,7 +63,7 @@ class Harvester:
         if self._kept is None:
             return Harvest(n_rows, texts, numbers, block.last_row())
         codes, cells = block.cells(None if self._kept.all() else self._kept)
-        texts[ALL_CELLS] = Encoded(block.scratch.keep(codes), cells)
+        texts[ALL_CELLS] = Encoded(block.workspace.keep(codes), cells)
         return Harvest(n_rows, texts, numbers, None)
 
     def join(
@@ -74,14 +76,15 @@ class Harvester:
         """
         harvests[:] = [harvest for harvest in harvests if harvest.n_rows] or harvests[:1]
         n_rows = sum(harvest.n_rows for harvest in harvests)
-        columns, moves = self._planned(harvests, has_point, job, 2 * n_rows)
+        steps = _STEPS_A_ROW * n_rows * (len(harvests) > 1)
+        columns, moves = self._planned(harvests, has_point, job, steps)
         harvests.clear()
 
         def move_block(block: int) -> None:
             for move in moves.pop(block):
                 move()
 
-        job.map(move_block, list(moves), steps=n_rows * len(columns) * (len(moves) > 1))
+        job.map(move_block, list(moves), steps=steps * len(columns) // _STEPS_A_ROW)
         return columns
 
     def _planned(

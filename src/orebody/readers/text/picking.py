@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from orebody.data.arrays import Bools, Bytes, Ints, Longs
-from orebody.readers.text.scratch import Scratch
 from orebody.readers.text.spans import (
     Encoded,
     HashTable,
@@ -19,6 +18,7 @@ from orebody.readers.text.spans import (
     give_codes,
 )
 from orebody.readers.text.tokenizer import Marks, after_spaces, before_spaces
+from orebody.readers.text.workspace import Workspace
 from orebody.runtime.kernel import kernel, step
 from orebody.runtime.unsafe import PADDING, Pointer, at, first
 
@@ -68,26 +68,26 @@ def _pick(
 
 
 def pick_columns(
-    buffer: Bytes, marks: Marks, columns: Longs, encoded: Bools, scratch: Scratch
+    buffer: Bytes, marks: Marks, columns: Longs, encoded: Bools, workspace: Workspace
 ) -> list[Encoded | Packed]:
     """Some distinct columns of a block, each as its distinct cells if it is to be `encoded`."""
     n_rows, n_columns = len(marks.lines), len(columns)
     if not n_columns:
         return []
-    bounds = scratch.array("picked", 2 * n_rows, np.int32)
+    bounds = workspace.array("picked", 2 * n_rows, np.int32)
     cells = Spans(buffer, bounds[:n_rows], bounds[n_rows:])
     shape = n_columns, n_rows + 1
-    offsets = scratch.array("offsets", n_columns * (n_rows + 1), np.int32).reshape(shape)
-    codes = scratch.array("codes", offsets.size, np.int32).reshape(shape)
+    offsets = workspace.array("offsets", n_columns * (n_rows + 1), np.int32).reshape(shape)
+    codes = workspace.array("codes", offsets.size, np.int32).reshape(shape)
     bases, counts = np.empty((2, n_columns), np.int64)
-    room = scratch.array("packed", len(buffer), np.uint8)
+    room = workspace.array("packed", len(buffer), np.uint8)
     out = _Picked(room, bases, counts, offsets.ravel(), codes.ravel())
-    _pick(marks, columns, encoded, cells, scratch.table(n_rows), out)
-    texts = scratch.keep(out.buffer[: bases[-1] + offsets[-1, counts[-1]] + PADDING])
+    _pick(marks, columns, encoded, cells, workspace.table(n_rows), out)
+    texts = workspace.keep(out.buffer[: bases[-1] + offsets[-1, counts[-1]] + PADDING])
     picked: list[Encoded | Packed] = []
     for index, (base, count) in enumerate(zip(bases.tolist(), counts.tolist(), strict=True)):
-        packed = Packed(texts[base:], scratch.keep(offsets[index, : count + 1]))
+        packed = Packed(texts[base:], workspace.keep(offsets[index, : count + 1]))
         picked.append(
-            Encoded(scratch.keep(codes[index, :n_rows]), packed) if encoded[index] else packed
+            Encoded(workspace.keep(codes[index, :n_rows]), packed) if encoded[index] else packed
         )
     return picked

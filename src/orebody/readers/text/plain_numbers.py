@@ -100,14 +100,14 @@ def _read_columns(marks: Marks, columns: Longs, missing: Longs, out: _Found) -> 
 
 def numbers_in(block: Block, columns: Longs) -> Numbers:
     """Those of some columns that hold only plain numbers and missing values."""
-    scratch, n_rows, n_cells = block.scratch, len(block.marks.lines), len(block.marks.begins)
-    begins, ends, places = scratch.array("long", 3 * n_cells, np.int32).reshape(3, n_cells)
+    workspace, n_rows, n_cells = block.workspace, len(block.marks.lines), len(block.marks.begins)
+    begins, ends, places = workspace.array("long", 3 * n_cells, np.int32).reshape(3, n_cells)
     forms = np.zeros(len(columns), np.uint8)
-    values = scratch.array("values", len(columns) * n_rows, np.float64)
+    values = workspace.array("values", len(columns) * n_rows, np.float64)
     out = _Found(forms, values, Spans(block.buffer, begins, ends), places)
     if n_long := _read_columns(block.marks, columns, _MISSING, out):
         long = pack(Spans(block.buffer, begins[:n_long], ends[:n_long]))
         values[places[:n_long]] = exact_floats(long)
     read = np.flatnonzero(forms != OTHER)
-    kept = scratch.lasting(len(read) * n_rows, np.float64).reshape(len(read), n_rows)
+    kept = workspace.lasting(len(read) * n_rows, np.float64).reshape(len(read), n_rows)
     return Numbers(forms, values.reshape(len(columns), n_rows).take(read, 0, kept, mode="clip"))

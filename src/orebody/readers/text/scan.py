@@ -12,7 +12,6 @@ from orebody.data.errors import InputError
 from orebody.readers import limits
 from orebody.readers.files import File
 from orebody.readers.text.picking import pick_columns
-from orebody.readers.text.scratch import Scratch
 from orebody.readers.text.spans import Encoded, Packed, Spans, encode, pack
 from orebody.readers.text.tokenizer import (
     LINE_FEED,
@@ -23,6 +22,7 @@ from orebody.readers.text.tokenizer import (
     copy_non_ascii,
     find_cells,
 )
+from orebody.readers.text.workspace import Workspace
 from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
 from orebody.runtime.unsafe import PADDING
@@ -62,7 +62,7 @@ class Block:
     outcome: int
     end: int
     n_lines: int
-    scratch: Scratch
+    workspace: Workspace
 
     def cells(self, kept: Bools | None = None) -> Encoded:
         """Every cell, row after row. Those of columns that are not `kept` are made empty.
@@ -76,7 +76,7 @@ class Block:
         return encode(Spans(self.buffer, begins, ends))
 
     def columns(self, positions: Longs, encoded: Bools) -> list[Encoded | Packed]:
-        return pick_columns(self.buffer, self.marks, positions, encoded, self.scratch)
+        return pick_columns(self.buffer, self.marks, positions, encoded, self.workspace)
 
     def first_rows(self, n_rows: int) -> list[list[str]]:
         """The first rows, with their cells trimmed."""
@@ -151,8 +151,8 @@ def _length_before(file: File, position: int) -> int:
     return length
 
 
-def _is_utf8(buffer: Bytes, size: int, scratch: Scratch) -> bool:
-    kept = scratch.array("not ASCII", len(buffer), np.uint8)
+def _is_utf8(buffer: Bytes, size: int, workspace: Workspace) -> bool:
+    kept = workspace.array("not ASCII", len(buffer), np.uint8)
     try:
         str(kept[: copy_non_ascii(buffer, size, kept)].data, "utf-8")
     except UnicodeDecodeError:
@@ -161,14 +161,14 @@ def _is_utf8(buffer: Bytes, size: int, scratch: Scratch) -> bool:
 
 
 def tokenize(
-    file: File, separator: str, begin: int, end: int, scratch: Scratch | None = None
+    file: File, separator: str, begin: int, end: int, workspace: Workspace | None = None
 ) -> Block:
     """The rows between two line starts."""
-    size, scratch = end - begin, scratch or Scratch()
-    buffer = scratch.array("text", size + 1 + PADDING, np.uint8)
+    size, workspace = end - begin, workspace or Workspace()
+    buffer = workspace.array("text", size + 1 + PADDING, np.uint8)
     file.copy_to(buffer[:size], begin)
     buffer[size:] = 0
-    if not _is_utf8(buffer, size, scratch):
+    if not _is_utf8(buffer, size, workspace):
         file.decode(begin, end)
     if buffer[size - 1] not in b"\n\r":
         buffer[size] = LINE_FEED
@@ -176,12 +176,12 @@ def tokenize(
     most = size
     if size > 2 * PART_BYTES:  # A very long line is worth a count, for it may be a single cell.
         most = int(np.count_nonzero((buffer <= SPACE) | (buffer == ord(separator))))
-    marks = Marks(*(scratch.array(name, most + 1, np.int32) for name in Marks._fields))
+    marks = Marks(*(workspace.array(name, most + 1, np.int32) for name in Marks._fields))
     outcome, n_rows, done, n_lines = find_cells(buffer, size, ord(separator), marks)
     n_cells = marks.starts[n_rows]
     cells = marks.begins[:n_cells], marks.ends[:n_cells]
     rows = marks.starts[: n_rows + 1], marks.filled[:n_rows], marks.lines[:n_rows]
-    return Block(buffer, Marks(*cells, *rows), outcome, min(begin + done, end), n_lines, scratch)
+    return Block(buffer, Marks(*cells, *rows), outcome, min(begin + done, end), n_lines, workspace)
 
 
 def scan(
@@ -193,14 +193,14 @@ def scan(
     least_part_bytes: int = 0,
 ) -> Scan[Harvest]:
     """Tokenize a file, or a span of it, and keep what `harvest` makes of each block."""
-    span, scratch = span or span_from(file, 1), Scratch()
+    span, workspace = span or span_from(file, 1), Workspace()
 
     def read(bounds: tuple[int, int]) -> tuple[_Rows, Harvest]:
         before, after = (offset - span.begin for offset in bounds)
         if before // _CHECKED_BYTES < after // _CHECKED_BYTES:
             # Joining the parts may take half as much as has been read.
             limits.check_memory(f"Reading {file.name}", after // 2)
-        block = tokenize(file, separator, *bounds, scratch)
+        block = tokenize(file, separator, *bounds, workspace)
         job.count(1)
         return _Rows.of(block, bounds[0]), harvest(block)
 

@@ -11,7 +11,7 @@ _MOST_BLOCK_BYTES = 34 << 20
 """From 32 MiB on, glibc always gives a block back to the system when it is freed."""
 
 
-class Scratch(local):
+class Workspace(local):
     """Touching new memory costs more than tokenizing into it, so each thread keeps what it has."""
 
     def __init__(self) -> None:
