@@ -27,7 +27,7 @@ from orebody.trees.settings import Settings
 
 NO_TARGET = "with no target"
 
-LEFT_BY_READING = 40_000_000
+LEFT_BY_READING = 50_000_000
 """The libraries that reading in pieces loads, and what they keep for themselves."""
 
 

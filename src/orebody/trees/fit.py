@@ -90,7 +90,8 @@ def pruned(
             ends = arrivals(own, facts.rows, unseen.positions[used], unseen, resources)
             return Trial(own, facts, within, ends)
 
-        held = sum(array.nbytes for array in (*nodes, *found, grown.n_values))
+        # This tree is held meanwhile, and so is most of the last trial's.
+        held = 2 * sum(array.nbytes for array in (*nodes, *found, grown.n_values))
         with folds(examples, partial(in_turn, FOLDS), FOLDS, resources) as pairs:
             keep = cross_validated(nodes, found, keep, pruning.weights, starmap(trial, pairs))
     return collapse(nodes, keep, examples.n_classes)
