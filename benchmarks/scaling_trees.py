@@ -1,7 +1,6 @@
 """Trees past memory and on several workers. Each timed run is a new process, from file to tree."""
 
 import math
-import signal
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import perf_counter
 from typing import Any
 from unittest import mock
 
@@ -99,13 +99,11 @@ def _on_workers(small: str, path: str, n: int) -> Measured:
 
 def _peer(name: str, small: str, path: str, seconds: int) -> list[str]:
     module, call = _PEERS[name]
-    alarm = f"import signal; signal.alarm({seconds})"
-    setup = f"{_PEER.format(module=module, call=call)}\ngrow({small!r})\n{alarm}"
+    setup, start = f"{_PEER.format(module=module, call=call)}\ngrow({small!r})", perf_counter()
+    measured(setup, "")
     try:
-        found = measured(setup, f"grow({path!r})")
-    except subprocess.CalledProcessError as error:
-        if error.returncode != -signal.SIGALRM:
-            raise
+        found = measured(setup, f"grow({path!r})", seconds=seconds + perf_counter() - start)
+    except subprocess.TimeoutExpired:
         return [f"{name}, all it wants", f"stopped at {seconds} s", "", ""]
     return _row(f"{name}, all it wants", found)
 
