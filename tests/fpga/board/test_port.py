@@ -20,7 +20,7 @@ from tests.fpga.board.serial_line import SimulatedLine, intact
 from tests.fpga.harness import search_of
 from tests.naive.itemsets import random_baskets
 
-SIZES = {"systolic": 4, "cam": 1, "tree": 3, "bitvector": 9}
+SIZES = {"systolic": 4, "cam": 1, "happi": 4, "tree": 3, "bitvector": 9}
 FEW = random_baskets(0, 30, [0.6] * 5)
 MANY = random_baskets(1, 1500, [0.5] * 7)
 

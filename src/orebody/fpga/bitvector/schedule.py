@@ -63,10 +63,11 @@ def _groups_of(sets: Ints, n_lanes: int) -> Iterator[Group]:
 def _tiles_of(baskets: Words) -> Iterator[Ints]:
     """For each run of baskets that a lane holds, every item's bit vector. Padding is zero."""
     items, starts = values_of(baskets), np.append(0, basket_ends(baskets))
+    n_items = items.max() + 1
     for first in range(0, len(starts) - 1, TILE_BASKETS):
         bounds = starts[first : first + TILE_BASKETS + 1]
         addresses, bits = np.divmod(np.arange(len(bounds) - 1, dtype=np.int32), PIECE_BITS)
-        vectors, lengths = np.zeros((items.max() + 1, addresses[-1] + 1), np.int32), np.diff(bounds)
+        vectors, lengths = np.zeros((n_items, addresses[-1] + 1), np.int32), np.diff(bounds)
         places = items[bounds[0] : bounds[-1]], np.repeat(addresses, lengths)
         np.add.at(vectors, places, np.repeat(1 << bits, lengths))
         yield vectors

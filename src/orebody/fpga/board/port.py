@@ -95,8 +95,9 @@ class BoardPort(Port):
             else:
                 waiting.append(part)
         self._send(np.concatenate([*waiting, pack(Op.SYNC)]))
-        self._wait(lambda: (ops_of(self._answers[-1]) == Op.SYNC).any())
-        return np.concatenate(self._answers)[:-1]
+        self._wait_for(pack(Op.SYNC))
+        answers = np.concatenate(self._answers)
+        return answers.compress(ops_of(answers) != Op.SYNC)
 
     def _skip_old_answers(self) -> None:
         """A run that was cut short may have left words anywhere, a `SYNC` of its own among them."""
@@ -104,7 +105,7 @@ class BoardPort(Port):
         self._answers = [NO_WORDS]
         self._wait(lambda: not self._status.playing)
         self._send(mark)
-        self._wait(lambda: (self._answers[-1][-1:] == mark).any())
+        self._wait_for(mark)
         self.cycles = 0
 
     def _send(self, words: Words) -> None:
@@ -115,6 +116,9 @@ class BoardPort(Port):
     def _play(self, start: int, stored: Words, n_played: int) -> None:
         self._call(start, stored, n_played)
         self._wait(lambda: not self._status.playing)
+
+    def _wait_for(self, mark: Words) -> None:
+        self._wait(lambda: np.array_equal(self._answers[-1][-1:], mark))
 
     def _wait(self, is_over: Callable[[], object]) -> None:
         """Collect answers until something holds."""
