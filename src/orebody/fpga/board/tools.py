@@ -1,6 +1,7 @@
 """Yosys, nextpnr and ecppack, which pip installs as WebAssembly, and what their logs say."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -50,7 +51,8 @@ def run(tool: str, folder: Path, *arguments: str) -> None:
     log = folder / f"{tool}.log"
     with log.open("wb") as output:
         command = [sys.executable, "-c", program, *arguments]
-        ended = subprocess.run(command, cwd=folder, stdout=output, stderr=subprocess.STDOUT)
+        scratch = os.environ | {"TMPDIR": str(folder.resolve())}  # A killed tool cannot clean up.
+        ended = subprocess.run(command, cwd=folder, env=scratch, stdout=output, stderr=output)
     if ended.returncode:
         lines = log.read_text(errors="replace").strip().splitlines() or ["It was killed."]
         errors = [line for line in lines if line.startswith("ERROR")] or lines[-1:]
