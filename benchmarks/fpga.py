@@ -5,7 +5,8 @@ Area and Fmax are from the reports of `fpga_builds`, which builds any that is mi
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cached_property, partial
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,16 +31,16 @@ from orebody.synthetic import quest
 PAGE = "fpga.md"
 
 PUBLISHED = {
-    "systolic": "4x a 2.8 GHz Xeon",
-    "cam": "24x a 2.8 GHz Xeon",
+    "systolic": "4x software",
+    "cam": "24x software",
     "happi": "47-122x `systolic`",
 }
 
-MOST_SIMULATED = 40_000_000
+MOST_SIMULATED = 25_000_000
 """Longer runs are not simulated. Their formula is checked on a sample of the same baskets."""
 
-SAMPLE_BASKETS, SAMPLE_SUPPORT = 2000, 2
-"""A sample's support is this many times the whole's, since chance makes more itemsets in it."""
+SAMPLE_BASKETS, SAMPLE_CYCLES = 2000, 10_000_000
+"""A sample's support is raised until it takes no more cycles than these."""
 
 
 class Data(NamedTuple):
@@ -52,8 +53,7 @@ class Data(NamedTuple):
         starts = starts if n_baskets is None else starts[: n_baskets + 1]
         job = Job(Resources(threads=1, progress=False), self.name)
         census = take_census(Rows(starts, codes), len(self.baskets.items), job)
-        support = self.support * (1 if n_baskets is None else SAMPLE_SUPPORT)
-        query = Query(least_count(support, census.rows.n_rows))
+        query = Query(least_count(self.support, census.rows.n_rows))
         return Search(census, rank_items(census.counts, query.min_count), query, job)
 
 
@@ -75,12 +75,12 @@ class Entrant:
     tile_words: int
     fmax_mhz: float
 
-    @cache  # noqa: B019
+    @cached_property
     def _port(self) -> SimulatedPort:
         return SimulatedPort(self.core, tile_words=self.tile_words)
 
     def simulate(self, search: Search) -> Cost:
-        port = self._port()
+        port = self._port
         port.cycles = port.link_bytes = 0
         trees = self.core.mine(search, port)[0], apriori(*search)[0]
         agree(self.core.name, core=np.array(trees[0]).tolist(), cpu=np.array(trees[1]).tolist())
@@ -105,9 +105,11 @@ def _outcome(entrant: Entrant, data: Data) -> Outcome:
     if is_simulated := cost.cycles <= MOST_SIMULATED:
         cost = counted = entrant.simulate(search)
     else:
-        sample = data.search(SAMPLE_BASKETS)
-        predicted = entrant.core.predict(sample, entrant.tile_words)
-        counted = entrant.simulate(sample)
+        while predicted.cycles > SAMPLE_CYCLES:
+            data = data._replace(support=1.25 * data.support)
+            search = data.search(SAMPLE_BASKETS)
+            predicted = entrant.core.predict(search, entrant.tile_words)
+        counted = entrant.simulate(search)
     error = abs(predicted.cycles / counted.cycles - 1)
     return Outcome(cost, is_simulated, error, cost.cycles / entrant.fmax_mhz / 1e6)
 
@@ -149,6 +151,10 @@ def _data_rows(data: Data, outcomes: list[Outcome], cpu: tuple[float, int]) -> l
     ]
 
 
+def _error(share: float) -> str:
+    return f"under {ceil(1e4 * share) / 100:g}%" if share else "none"
+
+
 def _on_cpu(data: Data) -> tuple[float, int]:
     mine = partial(orebody.mine_itemsets, data.baskets, min_support=data.support, threads=1)
     mine()  # Loads the kernels before the clock starts.
@@ -166,13 +172,13 @@ def comparison(run: Run) -> None:
     rows = [
         ["Size", *(f"{each.core.size} {each.core.unit}" for each in entrants), "1 thread"],
         *_area_rows(list(reports.values())),
-        ["Published claim", *(PUBLISHED.get(name, "none") for name in reports), ""],
+        ["Published claim", *(PUBLISHED.get(name, "") for name in reports), ""],
     ]
     outcomes = [[_outcome(entrant, data) for entrant in entrants] for data in chosen]
     for data, own, cpu in zip(chosen, outcomes, on_cpu, strict=True):
         rows += _data_rows(data, own, cpu)
     errors = (max(each.error for each in own) for own in zip(*outcomes, strict=True))
-    rows.append(["**Formula's worst error**", *(f"{e:.2%}" if e else "exact" for e in errors), ""])
+    rows.append(["**Formula's worst error**", *map(_error, errors), ""])
     header = ["", *(f"`{name}`" for name in reports), "Orebody on the CPU"]
     run.publish(PAGE, "comparison", table(header, rows))
 

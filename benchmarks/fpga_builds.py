@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
 from typing import Any
 
 from amaranth import Module
@@ -49,7 +48,6 @@ def _shell_area(core: Core, target: flow.Target) -> Area:
 
 
 def build(core: Core, target: flow.Target, keep: Path | None = None) -> None:
-    start = perf_counter()
     with TemporaryDirectory() as folder:
         built = flow.build(core, target, keep or Path(folder), note)
     report = {
@@ -59,7 +57,6 @@ def build(core: Core, target: flow.Target, keep: Path | None = None) -> None:
         "clock_mhz": built.clock_mhz,
         "fmax_mhz": round(built.fmax_mhz, 2),
         "bitstream_bytes": len(built.bitstream),
-        "seconds": round(perf_counter() - start),
         "used": built.used._asdict(),
         "shell": _shell_area(core, target)._asdict(),
         "available": built.available._asdict(),
