@@ -113,3 +113,12 @@ def test_rules_planted_in_noise_are_found_even_if_no_pair_shows_them():
 def test_a_search_past_the_memory_budget_says_what_to_change():
     with pytest.raises(orebody.LimitError, match=r"memory=.*max_size="):
         orebody.best_rules(noise(0), memory="10kB")
+
+
+def test_pairs_that_the_bar_has_since_passed_do_not_count_against_the_budget(monkeypatch):
+    monkeypatch.setattr(search, "_PIECE_STEPS", 5000)
+    noise = np.random.default_rng(0).random((4000, 260)) < 0.06
+    twins = np.tile(np.random.default_rng(1).random((4000, 1)) < 0.03, 160)
+    baskets = orebody.read_baskets(np.hstack([noise, twins]))
+    expected = orebody.best_rules(baskets, top=10)
+    assert list(orebody.best_rules(baskets, top=10, memory="4MB", threads=1)) == list(expected)

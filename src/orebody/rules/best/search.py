@@ -1,12 +1,13 @@
 """The driver: it runs each size of rule in pieces on the job's threads."""
 
 from collections.abc import Callable
+from threading import Lock
 from typing import Any
 
 import numpy as np
 
-from orebody.data.arrays import Longs
-from orebody.itemsets.query import check_room
+from orebody.data.arrays import Bools, Longs
+from orebody.itemsets.query import TooManyError, check_room
 from orebody.itemsets.ranking import Ranking
 from orebody.rules.best.board import BestQuery, Board, allowed, first_of_each
 from orebody.rules.best.extension import Counter, extend
@@ -156,7 +157,7 @@ class Search:
 
     def _seeds(self, rules: Longs, level: Level) -> Longs:
         """A rule with no counter-example cannot be made more confident."""
-        hopeful = rules[:, BOTH] >= self._board.bar.needs[rules[:, Y]]
+        hopeful = self._are_hopeful(rules, rules.shape[1] - Y)
         seeds: Longs = rules[hopeful & (rules[:, BOTH] < rules[:, X_COUNT]) & (not level.is_last)]
         return seeds
 
@@ -184,21 +185,36 @@ class Search:
         self, index: Index, search: Piecework, tasks: Longs, size: int, steps: int
     ) -> Longs:
         n_pieces = min(len(tasks), steps // _PIECE_STEPS + 1, MOST_PIECES)
-        n_kept: list[int] = []
+        kept, lock = dict[int, Longs](), Lock()
 
-        def search_piece(piece: Longs) -> Longs:
-            kept = search(index, piece)
-            n_kept.append(len(kept))
-            self._check_room(sum(n_kept), kept.shape[1])
+        def search_piece(number: int, piece: Longs) -> None:
+            found = search(index, piece)
+            with lock:
+                kept[number] = found
+                try:
+                    self._check_room(sum(map(len, kept.values())), found.shape[1])
+                except TooManyError:  # The bar may have risen past much of what is kept.
+                    for earlier, table in kept.items():
+                        kept[earlier] = table[self._are_hopeful(table, size)]
+                    self._check_room(sum(map(len, kept.values())), found.shape[1])
             self._job.count(1)
-            return kept
 
         if not n_pieces:
             return tasks[:0]
         self._job.begin(f"Testing rules of {size} items", n_pieces)
-        kept = self._job.map(search_piece, np.array_split(tasks, n_pieces), steps=steps)
+        pieces = enumerate(np.array_split(tasks, n_pieces))
+        self._job.map(lambda piece: search_piece(*piece), pieces, steps=steps)
         self._sizes_searched.add(size)
-        return np.concatenate(kept)
+        return np.concatenate([kept[number] for number in range(n_pieces)])
+
+    def _are_hopeful(self, table: Longs, size: int) -> Bools:
+        """Which pairs, or which seeds of a larger size, could still lead past the bar."""
+        bar = self._board.bar
+        return (
+            table[:, TOGETHER] >= bar.least
+            if size == 2
+            else table[:, BOTH] >= bar.needs[table[:, Y]]
+        )
 
     def _check_room(self, n_rows: int, width: int) -> None:
         check_room(n_rows, self._job.resources, _BYTES_A_CELL * width, "candidates")
