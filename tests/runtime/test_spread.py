@@ -135,6 +135,19 @@ def test_a_forked_child_leaves_its_parents_folder(python):
     assert python("-c", script).stdout == "True\n"
 
 
+def test_the_next_run_removes_a_killed_ones_folder_and_no_other(python, tmp_path):
+    start = "import os; from orebody.runtime.scratch import Scratch; kept = Scratch('.')"
+    python("-c", f"{start}; os.kill(os.getpid(), 9)")
+    (killed,) = tmp_path.iterdir()
+    others = {Path((living := Scratch(tmp_path)).path), tmp_path / "orebody-my_notes"}
+    for folder in (killed, *others):
+        folder.mkdir(exist_ok=True)
+        os.utime(folder, (0, 0))
+    python("-c", start)
+    assert set(tmp_path.iterdir()) == others
+    living.remove()
+
+
 def test_a_file_that_was_cut_short_is_not_read(tmp_path):
     with ArrayWriter(tmp_path) as file:
         stored = file.write(np.arange(10))
