@@ -46,6 +46,10 @@ def test_a_file_of_version_1_opens():
     assert "".join(load(SAVED).predict(ROWS)) == "hhhllhllmm"
 
 
+def test_a_file_of_version_1_is_written_again_to_the_byte():
+    assert load(SAVED).to_json() == SAVED.read_text()
+
+
 def test_a_file_names_only_the_labels_that_its_tests_do():
     names = {"name": [f"person {i}" for i in range(40)], "x": range(40)}
     assert "person" not in grow_tree(names, target=np.arange(40) // 20).to_json()

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,11 @@ class Condition:
         )
 
     def __str__(self) -> str:
+        return self._words
+
+    @cached_property
+    def _words(self) -> str:
+        """Many leaves' rules share a condition."""
         return self.describe()
 
     def describe(self, max_values: int | None = None) -> str:
@@ -105,32 +111,28 @@ def moment_text(moment: np.datetime64) -> str:
     return text.rstrip("0").removesuffix(".").removesuffix(" 00:00:00") if "." in text else text
 
 
-def threshold_of(model: Model, node: int) -> float | int | None:
+def exact_threshold(kind: Kind, threshold: float, ceiling: int) -> float | int | None:
     """A test's threshold as an exact number; None if it only sets missing values apart."""
-    threshold, ceiling = float(model.nodes.threshold[node]), int(model.nodes.ceiling[node])
     if math.isnan(threshold):
         return None
-    is_whole = model.features[model.nodes.column[node]].kind in _UNITS or abs(ceiling) >= NO_HALVES
-    return ceiling if is_whole else threshold
+    return ceiling if kind in _UNITS or abs(ceiling) >= NO_HALVES else threshold
 
 
 def branches(model: Model, node: int) -> tuple[Condition, Condition]:
     """What holds of the rows that a test sends left, and of those that it sends right."""
-    feature, missing = (
-        model.features[model.nodes.column[node]],
-        bool(model.nodes.missing_left[node]),
-    )
-    left = Condition(feature.name, feature.kind, missing, mentions_missing=feature.has_missing)
-    right = replace(left, missing=not missing)
+    nodes = model.nodes
+    feature, missing_left = model.features[nodes.column[node]], bool(nodes.missing_left[node])
+    side = partial(Condition, feature.name, feature.kind, mentions_missing=feature.has_missing)
+    left, right = partial(side, missing_left), partial(side, not missing_left)
     if feature.labels is not None:
-        labels = tuple(feature.labels[model.nodes.subset(node)].tolist())
-        return replace(left, values=labels), replace(right, excluded=labels)
-    limit: Any = threshold_of(model, node)
+        labels = tuple(feature.labels[nodes.subset(node)].tolist())
+        return left(values=labels), right(excluded=labels)
+    limit: Any = exact_threshold(feature.kind, nodes.threshold.item(node), nodes.ceiling.item(node))
     if limit is None:
-        return left, replace(right, values=())
+        return left(), right(values=())
     if feature.kind in _UNITS:
         limit = np.int64(limit).view(f"M8[{_UNITS[feature.kind]}]")
-    return replace(left, upper=limit), replace(right, lower=limit)
+    return left(upper=limit), right(lower=limit)
 
 
 Merged = dict[str, Condition]

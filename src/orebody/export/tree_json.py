@@ -5,20 +5,24 @@ Kernels trust a tree's arrays, so everything that is read is checked here.
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, compress, pairwise
 from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
+from orebody.data.arrays import Bools, Floats, Ints, Longs
 from orebody.data.table import Kind
 from orebody.data.tree import LEAF, Feature, Model, Nodes
-from orebody.export.tree_conditions import threshold_of
+from orebody.export.tree_conditions import exact_threshold
 
 FORMAT, VERSION = "orebody.tree", 1
 
 _WHOLE_KINDS = ("integer", "date", "timestamp")
 _LABEL_TYPES = {str: object, int: np.int64, float: np.float64, bool: np.bool_}
+_SIDES = "right", "left"
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 def to_json(model: Model) -> str:
@@ -38,39 +42,56 @@ def to_json(model: Model) -> str:
         "columns": list(model.columns),
     }
     members = [f"  {_text(key)}: {_text(value)}" for key, value in head.items()]
-    for key, rows in ("features", features), ("nodes", _node_records(model)):
-        lines = ",".join(f"\n    {_text(row)}" for row in rows)
+    for key, rows in ("features", map(_text, features)), ("nodes", _node_lines(model)):
+        lines = ",".join([f"\n    {row}" for row in rows])
         members.append(f'  "{key}": [{lines}\n  ]')
     return "{\n" + ",\n".join(members) + "\n}\n"
 
 
 def _text(value: Any) -> str:
     """JSON has no word for infinity, but parsers read 1e999 as that."""
+    if type(value) is float:
+        return repr(value).replace("inf", "1e999")
     try:
-        return json.dumps(value, ensure_ascii=False, allow_nan=False)
+        return _encode(value)
     except ValueError:
         if isinstance(value, dict):
             return "{" + ", ".join(f"{_text(k)}: {_text(v)}" for k, v in value.items()) + "}"
-        if isinstance(value, list):
-            return f"[{', '.join(map(_text, value))}]"
-        return "1e999" if value > 0 else "-1e999"
+        return f"[{', '.join(map(_text, value))}]"
 
 
-def _node_records(model: Model) -> Iterator[dict[str, Any]]:
-    nodes = model.nodes
-    starts = nodes.count_starts.tolist()
-    counts = np.c_[nodes.count_classes, nodes.count_rows].tolist()
-    for node, column in enumerate(nodes.column.tolist()):
+def _node_lines(model: Model) -> Iterator[str]:
+    """Each node's record. The encoder would take several times as long over so many."""
+    nodes, features = model.nodes, model.features
+    names = [_text(feature.name) for feature in features]
+    labels = [[] if f.labels is None else list(map(_text, f.labels.tolist())) for f in features]
+    counts, ends = _count_lists(nodes), nodes.end.tolist()
+    codes, starts = nodes.subset_codes.tolist(), nodes.subset_starts.tolist()
+    arrays = nodes.column, nodes.threshold, nodes.ceiling, nodes.missing_left
+    tests = zip(*(array.tolist() for array in arrays), strict=True)
+    for node, (column, threshold, ceiling, missing_left) in enumerate(tests):
         if column == LEAF:
-            yield {"counts": sorted(counts[starts[node] : starts[node + 1]])}
+            yield f'{{"counts": [{next(counts)}]}}'
             continue
-        feature = model.features[column]
-        test: dict[str, Any] = {"below": threshold_of(model, node)}
-        if feature.labels is not None:
-            test = {"in": feature.labels[nodes.subset(node)].tolist()}
-        missing = "left" if nodes.missing_left[node] else "right"
-        sides = {"missing": missing, "left": node + 1, "right": nodes.right(node)}
-        yield {"column": feature.name} | test | sides
+        if (kind := features[column].kind) == "category":
+            subset = [labels[column][code] for code in codes[starts[node] : starts[node + 1]]]
+            test = f'"in": [{", ".join(subset)}]'
+        else:
+            test = f'"below": {_text(exact_threshold(kind, threshold, ceiling))}'
+        yield (
+            f'{{"column": {names[column]}, {test}, "missing": "{_SIDES[missing_left]}", '
+            f'"left": {node + 1}, "right": {ends[node + 1]}}}'
+        )
+
+
+def _count_lists(nodes: Nodes) -> Iterator[str]:
+    """For each leaf, its pairs of a class and a count, by class."""
+    owners = np.repeat(np.arange(len(nodes.column)), np.diff(nodes.count_starts))
+    order = np.argsort(owners << 32 | nodes.count_classes, kind="stable")
+    classes, rows = nodes.count_classes[order].tolist(), nodes.count_rows[order].tolist()
+    pairs = [f"[{c}, {n}]" for c, n in zip(classes, rows, strict=True)]
+    starts = [*nodes.count_starts[:-1][nodes.column == LEAF].tolist(), len(pairs)]
+    return (", ".join(pairs[begin:end]) for begin, end in pairwise(starts))
 
 
 def from_document(document: dict[str, Any]) -> Model:
@@ -79,7 +100,7 @@ def from_document(document: dict[str, Any]) -> Model:
     _require(all(isinstance(name, str) for name in (*columns, document["target"])), "a name")
     weights = np.array(document["class_weights"], np.int32).astype(np.int64)
     _require(weights.shape == classes.shape and weights.min() > 0, "the class weights")
-    records, positions = document["nodes"], {name: j for j, name in enumerate(columns)}
+    records, positions = document["nodes"], _places(columns)
     named: dict[str, set[Any]] = {facts["name"]: set() for facts in document["features"]}
     _require(len(named) == len(document["features"]), "the list of features")
     for record in records:
@@ -114,36 +135,69 @@ def _feature(facts: Any, positions: dict[str, int], named: dict[str, set[Any]]) 
 
 
 def _nodes(records: list[Any], features: tuple[Feature, ...]) -> Nodes:
-    n, numbers = len(records), {feature.name: which for which, feature in enumerate(features)}
-    codes = [
-        None if f.labels is None else {label: code for code, label in enumerate(f.labels.tolist())}
-        for f in features
+    """The arrays are filled a field at a time, which is twice as quick as a node at a time."""
+    marks, numbers = ["column" in record for record in records], _places(f.name for f in features)
+    tests, is_test = list(compress(records, marks)), np.array(marks, bool)
+    end, lefts = _ends(is_test), np.flatnonzero(is_test) + 1
+    for side, children in ("left", lefts), ("right", end[lefts]):
+        _require([test[side] for test in tests] == children.tolist(), f"a {side} child")
+    column, missing_left = np.full(len(records), LEAF, np.int32), np.zeros(len(records), bool)
+    column[is_test] = [numbers[test["column"]] for test in tests]
+    missing_left[is_test] = [_SIDES.index(test["missing"]) for test in tests]
+
+    def where(*kinds: str) -> Bools:
+        return np.array([*(feature.kind in kinds for feature in features), False])[column]
+
+    is_subset = where("category")
+    threshold, ceiling = _limits(records, is_test & ~is_subset, where(*_WHOLE_KINDS))
+    starts, codes = _subsets(records, is_subset, features)
+    counts = _counts(records, ~is_test)
+    return Nodes(column, end, threshold, ceiling, missing_left, starts, codes, *counts)
+
+
+def _ends(is_test: Bools) -> Ints:
+    """A subtree ends where one node fewer is first left to come than at its root."""
+    n, to_come = len(is_test), np.cumsum(np.concatenate([[1], 2 * is_test - 1]))
+    _require(to_come[-1] == 0 and to_come[:-1].all(), "the list of nodes")
+    keys = to_come * (n + 1) + np.arange(n + 1)
+    ascending = np.sort(keys)
+    return np.asarray(ascending[np.searchsorted(ascending, keys[:-1] - n)] % (n + 1), np.int32)
+
+
+def _limits(records: list[Any], has_limit: Bools, is_whole: Bools) -> tuple[Floats, Longs]:
+    limits = [record["below"] for record in compress(records, has_limit.tolist())]
+    _require(set(map(type, limits)) <= {int, float, type(None)}, "a threshold")
+    threshold, ceiling = np.zeros(len(records)), np.zeros(len(records), np.int64)
+    threshold[has_limit] = np.array(limits, float)
+    whole = compress(limits, is_whole[has_limit].tolist())
+    ceiling[is_whole] = [math.ceil(limit or 0) for limit in whole]
+    return threshold, ceiling
+
+
+def _subsets(
+    records: list[Any], is_subset: Bools, features: tuple[Feature, ...]
+) -> tuple[Longs, Ints]:
+    codes = {f.name: _places(f.labels.tolist()) for f in features if f.labels is not None}
+    subsets = [
+        sorted(map(codes[record["column"]].__getitem__, record["in"]))
+        for record in compress(records, is_subset.tolist())
     ]
-    column, end = np.full(n, LEAF, np.int32), np.arange(1, n + 1, dtype=np.int32)
-    threshold, ceiling, missing_left = np.zeros(n), np.zeros(n, np.int64), np.zeros(n, bool)
-    subsets: list[list[int]] = [[] for _ in records]
-    counts: list[Any] = [[] if "column" in record else record["counts"] for record in records]
-    for node, record in reversed(list(enumerate(records))):
-        if "column" not in record:
-            _require(counts[node], f"node {node}")
-            continue
-        which = column[node] = numbers[record["column"]]
-        _require((record["left"], record["right"]) == (node + 1, end[node + 1]), f"node {node}")
-        end[node] = end[end[node + 1]]
-        missing_left[node] = ("right", "left").index(record["missing"])
-        if (own := codes[which]) is not None:
-            subsets[node] = sorted(own[label] for label in record["in"])
-        elif (limit := record["below"]) is None:
-            threshold[node] = np.nan
-        else:
-            threshold[node] = limit + 0
-            ceiling[node] = math.ceil(limit) if features[which].kind in _WHOLE_KINDS else 0
-    _require(end[0] == n, "the list of nodes")
-    classes, rows = np.array([pair for own in counts for pair in own], np.int32).T.copy()
-    subset_codes = np.array([code for subset in subsets for code in subset], np.int32)
-    tests = column, end, threshold, ceiling, missing_left
-    return Nodes(*tests, _starts(subsets), subset_codes, _starts(counts), classes, rows)
+    return _starts(subsets, is_subset), np.fromiter(chain.from_iterable(subsets), np.int32)
 
 
-def _starts(groups: list[Any]) -> NDArray[np.int64]:
-    return np.cumsum([0, *map(len, groups)])
+def _counts(records: list[Any], is_leaf: Bools) -> tuple[Longs, Ints, Ints]:
+    counts = [record["counts"] for record in compress(records, is_leaf.tolist())]
+    pairs = list(chain.from_iterable(counts))
+    _require(all(counts) and set(map(len, pairs)) == {2}, "a leaf")
+    numbers = np.fromiter(chain.from_iterable(pairs), np.int32)
+    return _starts(counts, is_leaf), numbers[::2].copy(), numbers[1::2].copy()
+
+
+def _places(values: Iterable[Any]) -> dict[Any, int]:
+    return {value: place for place, value in enumerate(values)}
+
+
+def _starts(groups: list[Any], has_group: Bools) -> Longs:
+    lengths = np.zeros(len(has_group) + 1, np.int64)
+    lengths[1:][has_group] = list(map(len, groups))
+    return lengths.cumsum()
