@@ -2,6 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,8 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from orebody import InputError, LimitError, grow_tree, read_table
+from orebody import InputError, LimitError, ScratchError, grow_tree, read_table
 from orebody.api.problems import read_problem
+from orebody.data.stored import ArrayWriter
 from orebody.runtime.resources import Resources
 from orebody.synthetic import agrawal
 from orebody.trees import sprint
@@ -143,6 +146,42 @@ def test_a_table_whose_lists_do_not_fit_goes_to_disk_by_itself(tmp_path):
         assert found.stats["sliced_levels"] > 1
         assert found.to_json() == expected.to_json()
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("algorithm", ["sprint", "scalparc"])
+def test_whichever_scratch_file_is_changed_the_tree_is_right_or_refused(algorithm, monkeypatch):
+    columns, labels = random_table(3, 120, 4, 2)
+    expected, close = grow_tree(columns, target=labels, max_depth=3).to_json(), ArrayWriter.__exit__
+    refused = 0
+
+    def close_and_damage(self, *error):
+        close(self, *error)
+        if next(countdown) == 0:
+            path = Path(self.path)
+            path.write_bytes(bytes(byte ^ 0x55 for byte in path.read_bytes()))
+
+    monkeypatch.setattr(ArrayWriter, "__exit__", close_and_damage)
+    for victim in range(0, 60, 2):
+        countdown = count(-victim)
+        with tiny(memory=1500, algorithm=algorithm) as elsewhere:
+            try:
+                found = grow_tree(columns, target=labels, max_depth=3, **elsewhere)
+                assert found.to_json() == expected
+            except ScratchError:
+                refused += 1
+    assert refused > 10
+
+
+def test_every_task_may_run_twice():
+    class Twice(ThreadPoolExecutor):
+        def submit(self, task, *arguments):
+            return super().submit(lambda: (task(*arguments), task(*arguments))[1])
+
+    columns, labels = random_table(4, 150, 4, 3)
+    for algorithm, prune in ("sprint", "cv"), ("scalparc", "mdl"):
+        with tiny(algorithm=algorithm) as elsewhere, Twice(2) as elsewhere["executor"]:
+            found = grow_tree(columns, target=labels, prune=prune, **elsewhere)
+        assert found.to_json() == grow_tree(columns, target=labels, prune=prune).to_json()
 
 
 def test_only_the_pruned_tree_has_to_fit(monkeypatch):

@@ -14,6 +14,7 @@ from orebody.runtime.resources import Resources
 from orebody.trees.disk.presort import presort
 from orebody.trees.disk.room import Room
 from orebody.trees.disk.runs import Piece, Run
+from orebody.trees.disk.seals import SealingWriter
 from orebody.trees.disk.shards import Labelling, Parcel, Shard, Site, StoredExamples, checking, site
 from orebody.trees.folds import Dealer, hashes_of
 from orebody.trees.routing import Router
@@ -71,7 +72,7 @@ def _deal_window(
         _take_places(y, cursors, places := np.empty_like(y))
         inside = (rows.start <= own) & (own < rows.stop)
         folds[own[inside] - rows.start] = dealer(places, firsts[y])[inside]
-    with ArrayWriter(room.folder) as file:
+    with SealingWriter(room.folder) as file:
         return file.write(folds)
 
 

@@ -13,12 +13,13 @@ from typing import NamedTuple
 import numpy as np
 
 from orebody.data.arrays import Bools, Longs
-from orebody.data.stored import ArrayWriter, StoredArray
+from orebody.data.stored import StoredArray
 from orebody.runtime.job import Job
 from orebody.runtime.kernel import kernel
 from orebody.runtime.unsafe import at, first, pointer, pointers
 from orebody.trees.cells import CODE, INT64, MISSING, Cells, read_keys, row_of
 from orebody.trees.disk.runs import RunWriter
+from orebody.trees.disk.seals import SealingWriter
 from orebody.trees.disk.shards import Site, checking
 from orebody.trees.disk.survey import count_all_below
 from orebody.trees.encode import Batch, Keys, Labelled, Summary, pack, rank
@@ -73,7 +74,7 @@ class Dealt(NamedTuple):
     starts: Longs
 
 
-def heap_up(cells: Cells, tags: Longs, piles: Piles, file: ArrayWriter) -> tuple[Heap, Longs]:
+def heap_up(cells: Cells, tags: Longs, piles: Piles, file: SealingWriter) -> tuple[Heap, Longs]:
     """Write a shard's heap. With it comes each pile's size."""
     firsts = np.searchsorted(piles.column, np.arange(len(cells.length) + 1))
     room = int(cells.length[np.diff(firsts) > 0].sum())
@@ -81,9 +82,8 @@ def heap_up(cells: Cells, tags: Longs, piles: Piles, file: ArrayWriter) -> tuple
     dealt = Dealt(keys, own_tags, np.zeros(len(piles.column) + 1, np.int64))
     _deal(cells, tags, piles, firsts, dealt, np.empty(2 * len(tags), np.int64))
     n = dealt.starts[-1]
-    return Heap(*map(file.write, (dealt.keys[:n], dealt.tags[:n], dealt.starts))), np.diff(
-        dealt.starts
-    )
+    heap = Heap(*map(file.write, (dealt.keys[:n], dealt.tags[:n], dealt.starts)))
+    return heap, np.diff(dealt.starts)
 
 
 @kernel

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from orebody.data.arrays import Bools, Bytes, Longs
-from orebody.data.stored import ArrayWriter, discard
+from orebody.data.stored import discard
 from orebody.data.table import Table
 from orebody.runtime.job import Job
 from orebody.runtime.kernel import kernel
@@ -17,6 +17,7 @@ from orebody.trees.cells import CODE, MISSING, UNSTORED, Cells, locate, read_key
 from orebody.trees.disk.piles import SAMPLED_PER_PILE, Heap, Piles, heap_up, sort_piles
 from orebody.trees.disk.room import Room
 from orebody.trees.disk.runs import Piece, Run, RunWriter, Span
+from orebody.trees.disk.seals import SealingWriter
 from orebody.trees.disk.shards import Shard, Site, StoredExamples, checking
 from orebody.trees.disk.survey import FLOCK, count_all_below, survey
 from orebody.trees.encode import SPARSE
@@ -142,7 +143,7 @@ def _scatter(
     job: Job,
 ) -> Scattered:
     heaps, sizes, n_missing = [], np.zeros_like(piles.column), np.zeros_like(coding.column)
-    with ArrayWriter(folder) as file, RunWriter(folder) as rows, RunWriter(folder) as codes:
+    with SealingWriter(folder) as file, RunWriter(folder) as rows, RunWriter(folder) as codes:
         for shard in checking(job, shards):
             table, own, y = shard.read(positions)
             cells, tags = locate(table, own), tags_of(packing, y, shard.first_row)

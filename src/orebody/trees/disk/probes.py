@@ -15,6 +15,7 @@ from orebody.data.stored import ArrayWriter, StoredArray
 from orebody.runtime.job import Job
 from orebody.runtime.kernel import kernel, step
 from orebody.runtime.unsafe import at, first
+from orebody.trees.disk.seals import SealingWriter
 from orebody.trees.disk.shards import checking
 from orebody.trees.probe import copy, flip, probe_words
 from orebody.trees.schema import Packing, row_in
@@ -46,7 +47,7 @@ class Letters(NamedTuple):
     starts: Longs
 
     @classmethod
-    def of(cls, packing: Packing, entries: Longs, owners: Owners, file: ArrayWriter) -> "Letters":
+    def of(cls, packing: Packing, entries: Longs, owners: Owners, file: SealingWriter) -> "Letters":
         rows, starts = np.empty(len(entries), np.int32), np.zeros(owners.n + 2, np.int64)
         _address(packing, entries, owners, starts, rows)
         return cls(file.write(rows), starts[:-1])
@@ -103,7 +104,7 @@ def answer(folder: str, post: Post, job: Job) -> list[StoredArray]:
         for letter in checking(job, post.asked):
             bits = np.empty(letter.length, np.uint8)
             _look_up(letter.read(), post.rows.start, probe, bits)
-            answers.append(file.write(np.packbits(bits)))
+            answers.append(file.write(np.packbits(bits), checked=True))
     return answers
 
 

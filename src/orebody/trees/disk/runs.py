@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orebody.data.arrays import Bytes, Longs
-from orebody.data.stored import ArrayWriter, StoredArray
+from orebody.data.stored import StoredArray
+from orebody.trees.disk.seals import SealingWriter
 from orebody.trees.schema import Schema
 
 
@@ -98,7 +99,7 @@ class Span(NamedTuple):
         yield from map(Block, self.lists.blocks(length))
 
 
-class RunWriter(ArrayWriter):
+class RunWriter(SealingWriter):
     """A file that is one run."""
 
     def __init__(self, folder: str) -> None:

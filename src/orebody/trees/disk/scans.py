@@ -86,10 +86,8 @@ def _best_threshold(scheme: Scheme, scan: Scan, run: Run, job: Job) -> Split:
     before, after, best = scan.before.copy(), scan.after + scan.own, NO_SPLIT
     buffer, unused = np.empty(min(scheme.block + 2, len(run)), np.int64), Values.with_room(0, 0)
     for start in checking(job, range(0, len(run), scheme.block)):
-        window, lead = (
-            run.part(max(start - 1, 0), start + scheme.block + 1).read(buffer),
-            min(start, 1),
-        )
+        lead = min(start, 1)
+        window = run.part(start - lead, start + scheme.block + 1).read(buffer)
         inside = Tally.empty(schema).add(schema, window[lead : lead + scheme.block]).histograms
         after -= inside
         block = _to_last_cuts(schema, window, lead, lead + scheme.block)

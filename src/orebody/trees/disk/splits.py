@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from orebody.data.arrays import Longs
-from orebody.data.stored import ArrayWriter, StoredArray
+from orebody.data.stored import StoredArray
 from orebody.runtime.job import Job
 from orebody.trees import slices
 from orebody.trees.disk.probes import Letters, Owners, partition_by_answers, probe_of
 from orebody.trees.disk.runs import Block, Span, SpanWriter
 from orebody.trees.disk.scans import Scheme
+from orebody.trees.disk.seals import SealingWriter
 from orebody.trees.schema import MOST_CODES, Schema
 from orebody.trees.steps import Marked, Proposal, Tally, joined
 
@@ -39,7 +40,7 @@ class Mail(NamedTuple):
 
 def mark_slice(scheme: Scheme, owners: Owners, markings: list[Marking], job: Job) -> list[Mail]:
     """Address each node's marked rows to their owners and, if there are several, ask them."""
-    with ArrayWriter(scheme.folder) as file:
+    with SealingWriter(scheme.folder) as file:
         send = partial(Letters.of, scheme.schema.packing, owners=owners, file=file)
         mails = [_mark(scheme, marking, send, job) for marking in markings]
         if owners.n > 1:

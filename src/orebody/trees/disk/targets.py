@@ -69,6 +69,5 @@ def _classify(
     column = target.read()
     y = codes.take(np.searchsorted(values, column.values), mode="clip")
     y[missing := np.flatnonzero(column.is_missing())] = NO_CODE
-    return Labelling.of(target.source, y, int(codes.max()) + 1, file), missing[
-        :PLACES_NOTED
-    ] + target.first_row
+    labelling = Labelling.of(target.source, y, int(codes.max()) + 1, file)
+    return labelling, missing[:PLACES_NOTED] + target.first_row
