@@ -1,5 +1,8 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.model_selection import GridSearchCV
@@ -67,3 +70,13 @@ def test_a_column_named_as_the_target_is_still_a_column():
 def test_a_missing_label_is_refused():
     with pytest.raises(ValueError, match="missing values"):
         SprintClassifier().fit([[1], [2], [3]], np.array(["a", None, "b"]))
+
+
+@pytest.mark.parametrize("series", [pd.Series, partial(pd.Series, dtype="string"), pl.Series])
+def test_a_series_of_text_gives_what_an_array_of_it_does(series):
+    x, y = np.arange(6.0)[:, None], ["1", "1", "NA", "NA", " é", " é"]
+    found, expected = (SprintClassifier(prune=None).fit(x, own(y)) for own in (series, list))
+    assert found.classes_.tolist() == expected.classes_.tolist()
+    assert found.predict(x).tolist() == y
+    with pytest.raises(ValueError, match="missing"):
+        SprintClassifier().fit(x, series([*y[1:], None]))

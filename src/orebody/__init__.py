@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from orebody.data.reading import Reading as Reading
     from orebody.data.stored_table import StoredTable as StoredTable
     from orebody.data.table import Table as Table
+    from orebody.export.tree_conditions import Condition as Condition
     from orebody.readers.baskets import read_baskets as read_baskets
     from orebody.readers.table import read_table as read_table
     from orebody.results.itemsets import Itemset as Itemset
@@ -33,13 +34,18 @@ if TYPE_CHECKING:
     from orebody.results.rules import Rule as Rule
     from orebody.results.rules import Rules as Rules
     from orebody.results.tree import Tree as Tree
+    from orebody.results.tree_evaluation import Evaluation as Evaluation
+    from orebody.results.tree_rules import LeafRule as LeafRule
 
 _HOMES = {
     "Baskets": "data.baskets",
     "ClusterError": "data.errors",
+    "Condition": "export.tree_conditions",
+    "Evaluation": "results.tree_evaluation",
     "InputError": "data.errors",
     "Itemset": "results.itemsets",
     "Itemsets": "results.itemsets",
+    "LeafRule": "results.tree_rules",
     "LimitError": "data.errors",
     "OrebodyError": "data.errors",
     "OutputError": "data.errors",

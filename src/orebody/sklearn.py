@@ -15,7 +15,7 @@ from orebody.data.table import NO_CODE, Table
 from orebody.readers.columns import column_from_numpy
 from orebody.readers.table import read_table
 from orebody.readers.targets import classes_of
-from orebody.results.tree_input import borrowed
+from orebody.results.tree_pieces import borrowed
 from orebody.runtime.resources import Resources
 from orebody.trees.anywhere import examples_of
 from orebody.trees.settings import ClassWeight, Settings
@@ -31,6 +31,9 @@ from sklearn.utils.validation import (  # noqa: E402
     column_or_1d,
     validate_data,
 )
+
+_TEXT_SERIES = "str", "string", "String"
+"""What pandas and Polars call a series of text."""
 
 
 class SprintClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -150,7 +153,9 @@ class SprintClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _as_fitted(self, data: Any) -> Any:
         check_is_fitted(self)
-        data = _checked(data)
+        data, names = _checked(data), getattr(self, "feature_names_in_", None)
+        if names is not None and _is_frame(data) and list(data.columns) == names.tolist():
+            return data
         return validate_data(self, data, reset=False, skip_check_array=True)
 
     def _options(self, data: Any) -> dict[str, Any]:
@@ -176,11 +181,18 @@ def _checked(data: Any) -> Any:
 
 def _classes(y: Any) -> tuple[NDArray[Any], NDArray[Any], Ints]:
     """The classes as the caller has them and as a tree does, and each row's place among them."""
-    if not (type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "biuU"):
-        y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
-    labels, codes = classes_of(column_from_numpy(y, "y"), len(y))
+    if is_text := str(getattr(y, "dtype", None)) in _TEXT_SERIES:
+        column = read_table({"y": y}).column(0)  # An array of Python strings takes far longer.
+    else:
+        if not (type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "biuU"):
+            y = check_array(y, ensure_2d=False, dtype=None, input_name="y")
+            y = column_or_1d(y, warn=True)
+        column = column_from_numpy(y, "y")
+    labels, codes = classes_of(column, len(y))
     if (codes == NO_CODE).any():
         raise InputError("Input y contains missing values. Leave those rows out.")
+    if is_text:
+        return labels, labels, codes
     if labels.dtype.kind == "f" or y.dtype == object != labels.dtype:
         check_classification_targets(y)
     classes = np.empty(len(labels), y.dtype)

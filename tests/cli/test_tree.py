@@ -7,6 +7,7 @@ import pyarrow.parquet
 import pytest
 
 import orebody
+from orebody.cli.app import app
 from orebody.results.tree import SUFFIXES
 
 RISKS = """\
@@ -83,7 +84,25 @@ def test_predictions_come_with_what_is_asked_for(command, risks):
         ["007", "high", "1", "0", "Age >= 27.5 and CarType in {sports}"],
         ["'=cmd()", "low", "0", "1", "Age >= 27.5 and CarType not in {sports}"],
     ]
-    assert list(rows_of(done.stdout)[0]) == ["id", "prediction", "p(high)", "p(low)", "rule"]
+    assert list(rows_of(done.stdout)[0]) == ["id", "prediction", "p(high)", "p(low)", "premise"]
+
+
+def test_a_terminal_gets_a_table_of_the_first_predictions(risks, tmp_path, monkeypatch, capsys):
+    (tmp_path / "new.csv").write_text(RISKS + "50,sports,high\n" * 30)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "60")
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    app(["predict", "t.json", "new.csv", "--proba", "--explain"], standalone_mode=False)
+    shown, said = capsys.readouterr()
+    assert shown.splitlines()[:5] == [
+        "prediction  p(high)  p(low)  premise",
+        "high              1       0  Age < 27.5",
+        "high              1       0  Age < 27.5",
+        "high              1       0  Age >= 27.5 and CarType in",
+        "                               {sports}",
+    ]
+    assert "... and 16 more" in said
+    assert "Accuracy on 36 rows" in said
 
 
 def test_predictions_are_judged_if_the_file_has_the_target(command, risks, tmp_path):

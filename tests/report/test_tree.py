@@ -68,7 +68,7 @@ def test_the_map_gives_each_branch_its_share_of_the_width(page_of, tree):
 
 def test_the_confusion_matrix_is_of_held_out_rows(page_of, tree):
     new = {"Age": [20, 20, 50, 50], "CarType": ["van"] * 4, "Risk": ["high", "low", "low", "odd"]}
-    page = page_of(tree, held_out=new)
+    page = page_of(tree, holdout=new)
     assert page.texts("#confusion/tbody/tr/th") == ["high", "low", "odd"]
     assert matrix(page) == [[1, 0, 0], [1, 1, 0], [0, 1, 0]]
     assert page.texts("#verdict//dd")[:2] == ["50.0%", "25.0%"]
@@ -94,7 +94,7 @@ def test_the_command_reports_the_matrix_that_it_prints(command, parsed, tmp_path
 
 
 def test_many_classes_give_the_commonest_mistakes(page_of):
-    page = page_of(comb(35, 35), held_out={"x": [0, 1, 1, 2], "target": [0, 5, 5, 6]})
+    page = page_of(comb(35, 35), holdout={"x": [0, 1, 1, 2], "target": [0, 5, 5, 6]})
     assert page.texts("#confusion/tbody/tr/td") == ["5", "1", "2", "6", "2", "1"]
 
 

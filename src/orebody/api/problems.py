@@ -18,7 +18,7 @@ from orebody.readers.table import read_table
 from orebody.readers.targets import check_classes, classes_of, find_target
 from orebody.results.tree import Tree
 from orebody.results.tree_evaluation import Evaluation
-from orebody.results.tree_input import borrowed
+from orebody.results.tree_pieces import borrowed
 from orebody.runtime.resources import Resources
 from orebody.trees.anywhere import AnyExamples, can_copy, folds
 from orebody.trees.examples import BYTES_PER_ROW, Examples, fits, size_of

@@ -1,5 +1,8 @@
 """`orebody predict`: apply a saved tree to new rows, or saved rules to new baskets."""
 
+import shutil
+import sys
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -7,7 +10,7 @@ from typer import Argument, Option
 
 import orebody
 from orebody.cli.file_options import BasketOptions, FileArgument, FileOptions, TableOptions
-from orebody.cli.mining import Showing, show
+from orebody.cli.mining import ROWS_IN_TERMINAL, Showing, show
 from orebody.cli.options import Options, output_option, with_groups
 from orebody.cli.resources import ResourceOptions
 from orebody.cli.terminal import say
@@ -15,6 +18,7 @@ from orebody.data.errors import InputError, whole_number
 from orebody.data.text import counted
 
 if TYPE_CHECKING:
+    from orebody.data.table import Column
     from orebody.results.rules import Rules
     from orebody.results.tree import Tree
 
@@ -30,7 +34,7 @@ class ForTrees(Options):
         None
     )
     explain: Annotated[
-        bool | None, Option("--explain", help="Tree: add the rule that decided.")
+        bool | None, Option("--explain", help="Tree: add the premise that decided.")
     ] = None
 
 
@@ -54,7 +58,7 @@ class ForRules(Options):
 @with_groups
 def predict(
     model: Annotated[
-        str, Argument(metavar="MODEL", help="A tree or rules, saved as .json or .parquet.")
+        str, Argument(metavar="MODEL", help="A tree (.json), or rules (.json or .parquet).")
     ],
     file: FileArgument,
     for_trees: ForTrees,
@@ -99,6 +103,19 @@ def _refuse(reason: str, *groups: Options) -> None:
                 raise InputError(f"{reason}, so `{name}=` does not apply.")
 
 
+def _deliver(pieces: Iterable[Mapping[str, "Column"]], output: str | None) -> None:
+    """Write a table to the file or the pipe, or show its first rows in a terminal."""
+    from orebody.export.table_files import preview, save_pieces
+
+    if output or not sys.stdout.isatty():
+        save_pieces(pieces, output)
+        return
+    lines, n_more = preview(pieces, ROWS_IN_TERMINAL, shutil.get_terminal_size().columns)
+    print(*lines, sep="\n", flush=True)
+    if n_more:
+        say(f"... and {n_more:,} more: add -o FILE for all.")
+
+
 def _with_rules(
     rules: "Rules",
     file: str,
@@ -124,7 +141,7 @@ def _with_rules(
         return
     found = rules.recommend(baskets, top, by=wanted.by or "confidence")
     say(f"Made {found.summary()}, at most {top:,} for each (`top=`).")
-    found.save(output)
+    _deliver([found._columns()], output)
     if output:
         say(f"Wrote {output}.")
 
@@ -137,18 +154,18 @@ def _with_tree(
     output: str | None,
     resources: dict[str, Any],
 ) -> None:
-    from orebody.results.tree_input import borrowed
-    from orebody.results.tree_predictions import Wanted, save_predictions
+    from orebody.results.tree_pieces import borrowed
+    from orebody.results.tree_predictions import Predictions, Wanted
 
     kept = FileOptions(columns=wanted.keep).keywords().get("columns", [])
     table = tree.read(file, **resources, **reading.keywords())
     with borrowed(table, file):
         say(*table.reading.describe())
         columns = Wanted(kept, bool(wanted.proba), bool(wanted.explain))
-        judge = save_predictions(tree, table, columns, output, resources)
+        _deliver(predictions := Predictions(tree, table, columns, resources), output)
     if output:
         say(f"Wrote {counted(len(table), 'prediction')} to {output}.")
     try:
-        say(*([repr(judge.verdict())] if judge else []))
+        say(*([repr(predictions.judge.verdict())] if predictions.judge else []))
     except InputError as error:
         say(f"The predictions were not judged. {error}")

@@ -1,4 +1,4 @@
-"""Typed columns as CSV that is safe to open in a spreadsheet, or as Parquet."""
+"""Typed columns as CSV that is safe to open in a spreadsheet, as Parquet, or for a terminal."""
 
 import sys
 from collections.abc import Iterable, Mapping
@@ -12,6 +12,8 @@ import pyarrow as pa
 
 from orebody.data.errors import InputError
 from orebody.data.table import Column
+from orebody.data.text import printable
+from orebody.data.widths import NARROWEST, aligned, width_of, wrapped
 from orebody.export.arrow import numbers, words
 from orebody.export.spreadsheet import csv_header, csv_rows, inert
 from orebody.runtime.files import FilePath, replacing
@@ -45,6 +47,32 @@ def save_pieces(pieces: Iterable[Mapping[str, Column]], path: FilePath | None) -
     with nullcontext(sys.stdout.buffer) if path is None else replacing(path) as file:
         _write_pieces(pieces, file, form)
         file.flush()
+
+
+def preview(pieces: Iterable[Mapping[str, Column]], most: int, width: int) -> tuple[list[str], int]:
+    """A table's first rows as lines, in which a last column of text wraps; and how many follow."""
+    heads, n_rows = [], 0
+    for columns in pieces:
+        if n_rows < most:
+            firsts = {k: c._replace(values=c.values[: most - n_rows]) for k, c in columns.items()}
+            heads.append(arrow_table(firsts))
+        n_rows += len(next(iter(columns.values())).values)
+    table, names = pa.concat_tables(heads), list(columns)
+    rows = [list(map(_cell, row)) for row in (names, *map(dict.values, table.to_pylist()))]
+    sides = "".join("<" if column.kind == "category" else ">" for column in columns.values())
+    if len(sides) == 1 or sides[-1] == ">":
+        return list(aligned(rows, sides, width)), n_rows - len(table)
+    starts = list(aligned([row[:-1] for row in rows], sides[:-1], width - NARROWEST))
+    room, lines = max(map(width_of, starts)) + 2, list[str]()
+    for start, row in zip(starts, rows, strict=True):
+        lines += wrapped(row[-1], width, start + " " * (room - width_of(start)), " " * (room + 2))
+    return lines, n_rows - len(table)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        value = str(round(value, 4)).removesuffix(".0") if abs(value) >= 0.001 else f"{value:.2g}"
+    return "" if value is None else printable(str(value))
 
 
 def arrow_table(columns: Mapping[str, Column], *, for_spreadsheet: bool = False) -> Any:

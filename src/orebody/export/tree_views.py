@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from html import escape
 from itertools import accumulate
 from typing import NamedTuple
-from unicodedata import east_asian_width
 
 import numpy as np
 
 from orebody.data.text import counted, printable
 from orebody.data.tree import LEAF, Model
+from orebody.data.widths import width_of
 from orebody.export.tree_conditions import branches
 
 CLASSES_SHOWN = 3
@@ -32,6 +32,13 @@ class Entry(NamedTuple):
     """Each class that it has, with its share of the weight, the largest first."""
     prediction: str | None
     """None unless it is a leaf."""
+
+    @property
+    def bar(self) -> list[tuple[int, float, float]]:
+        """Its main classes side by side, each with the start and the width of its share."""
+        shares = sorted(self.shares[: len(_COLOURS)])
+        starts = accumulate((share for _, share in shares), initial=0.0)
+        return [(c, start, share) for (c, share), start in zip(shares, starts, strict=False)]
 
 
 def entries(model: Model, max_values: int | None) -> Iterator[Entry]:
@@ -102,7 +109,7 @@ def _colour(c: int) -> str:
 
 def _width(text: str) -> int:
     """In pixels, in a monospaced font."""
-    return round(_LETTER * sum(1 + (east_asian_width(letter) in "WF") for letter in text))
+    return round(_LETTER * width_of(text))
 
 
 def to_svg(model: Model) -> str:
@@ -160,9 +167,7 @@ def _words(model: Model, entry: Entry) -> tuple[str, str]:
 
 def _bar(entry: Entry, left: int, middle: int) -> str:
     """The shares of a node's main classes, over grey for the rest."""
-    shares = sorted(entry.shares[: len(_COLOURS)])
-    starts = accumulate((share for _, share in shares), initial=0.0)
-    parts = [(at, share, _colour(c)) for (c, share), at in zip(shares, starts, strict=False)]
+    parts = [(at, share, _colour(c)) for c, at, share in entry.bar]
     return "".join(
         f'<rect x="{left + _BAR * at:.1f}" y="{middle - _BAR_HEIGHT // 2}" '
         f'width="{_BAR * share:.1f}" height="{_BAR_HEIGHT}" fill="{colour}"/>'

@@ -1,7 +1,6 @@
 """A tree's two diagrams: an outline that folds, and a map of where the rows go."""
 
 from collections.abc import Iterator
-from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +15,6 @@ DEEPEST = 200
 
 OPEN_TESTS = 12
 MAP_LEVELS = 6
-CLASSES_IN_BAR = 8
 VALUES_SHOWN = 20
 
 
@@ -34,13 +32,8 @@ class Branch(NamedTuple):
 
     @property
     def bar(self) -> list[tuple[int, float, float]]:
-        """Its main classes, each with the start and the width of its share, in percent."""
-        shares = sorted(self.entry.shares[:CLASSES_IN_BAR])
-        starts = accumulate((share for _, share in shares), initial=0.0)
-        return [
-            (c, round(100 * start, 1), round(100 * share, 1))
-            for (c, share), start in zip(shares, starts, strict=False)
-        ]
+        """`Entry.bar` in percent."""
+        return [(c, round(100 * at, 1), round(100 * share, 1)) for c, at, share in self.entry.bar]
 
 
 def branches(model: Model, found: Profile, max_leaves: int | None) -> list[Branch]:

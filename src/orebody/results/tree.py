@@ -15,14 +15,15 @@ from orebody.data.reading import Reading
 from orebody.data.stored_table import StoredTable
 from orebody.data.table import Table
 from orebody.data.text import counted, printable
-from orebody.data.tree import Model
+from orebody.data.tree import LEAF, Model
 from orebody.data.widths import wrapped
 from orebody.export import tree_json, tree_sql, tree_views
 from orebody.export.tables import tree_lines
 from orebody.readers.targets import find_target, names_column
 from orebody.report import MAX_ROWS
 from orebody.results.tree_evaluation import Evaluation, Judge, evaluate
-from orebody.results.tree_input import Intake, borrowed, is_small, pieces, recoding, remembering
+from orebody.results.tree_input import Intake, recoded, recoding, remembering
+from orebody.results.tree_pieces import borrowed, is_small, pieces
 from orebody.results.tree_rules import LeafRule, Rulebook, write_rules
 from orebody.runtime.files import FilePath, replacing
 from orebody.runtime.resources import Resources
@@ -159,9 +160,8 @@ class Tree:
         """What is made of each row's leaf. Only that is held for all rows at once."""
         table = self._intake.read(source, options, also=[])
         if isinstance(table, Table) and is_small(table, len(self._model.features)):
-            return outcome(
-                self._router.route(*self._intake.fitted(table, recoding), _resources(options))
-            )
+            fitted = self._intake.fitted(table, recoding)
+            return outcome(self._router.route(*fitted, _resources(options)))
         whole, done = np.empty(0), 0
         with borrowed(table, source):
             for _, leaves in self._routed(table, options):
@@ -198,17 +198,12 @@ class Tree:
         target = self.target if target is None else target
         rows = self._intake.read(table, options, [target] if isinstance(target, str) else None)
         with borrowed(rows, table):
-            (name, column), judge, done = (
-                find_target(rows, target),
-                Judge(self._model, self._profile),
-                0,
-            )
+            name, column = find_target(rows, target)
+            judge, done = Judge(self._model, self._profile), 0
             for piece, leaves in self._routed(rows, options):
                 span = done, (done := done + len(piece))
-                judge.add(
-                    leaves,
-                    piece.column(name) if names_column(target) else column_part(column, *span),
-                )
+                own = piece.column(name) if names_column(target) else column_part(column, *span)
+                judge.add(leaves, own)
         return judge.verdict()
 
     def _judge(self, examples: "AnyExamples", resources: Resources) -> Evaluation:
@@ -217,14 +212,8 @@ class Tree:
 
         model, table = self._model, examples.table
         positions = examples.positions[[feature.position for feature in model.features]]
-        codes, owners = model.nodes.subset_codes.copy(), model.nodes.subset_columns()
-        for which, feature in enumerate(model.features):
-            if feature.labels is not None:
-                known = np.asarray(table.outline(int(positions[which])).labels)
-                codes[owners == which] = np.searchsorted(known, feature.labels)[
-                    codes[owners == which]
-                ]
-        nodes = model.nodes._replace(subset_codes=codes)
+        labels = [table.outline(position).labels for position in positions.tolist()]
+        nodes = recoded(model, lambda which, own: np.searchsorted(np.asarray(labels[which]), own))
         ends = arrivals(nodes, self._profile.rows, positions, examples, resources)
         return evaluate(model, self._profile, ends, list(self.classes))
 
@@ -239,7 +228,7 @@ class Tree:
 
     def to_rules(self) -> list[LeafRule]:
         """A rule for each leaf, with one condition a column. Any row matches exactly one."""
-        return self._rulebook.rules()
+        return list(self._rulebook.rules(np.flatnonzero(self._model.nodes.column == LEAF).tolist()))
 
     def to_sql(self, dialect: str = "duckdb") -> str:
         """One expression that gives `predict`'s class, for "duckdb", "sqlite" or "postgresql"."""
@@ -284,19 +273,19 @@ class Tree:
         self,
         path: FilePath,
         *,
-        held_out: Any = None,
+        holdout: Any = None,
         dialect: str = "duckdb",
         max_rows: int | None = MAX_ROWS,
     ) -> None:
         """Write a report: one HTML file that works offline.
 
         Args:
-            held_out: Rows that the tree was not grown on, for the confusion matrix. Without them
+            holdout: Rows that the tree was not grown on, for the confusion matrix. Without them
                 the report has that of the training rows, and says so.
             dialect: That of the SQL.
             max_rows: The most leaves to show; None for all. The report says if there are more.
         """
-        judged = None if held_out is None else self.evaluate(held_out)
+        judged = None if holdout is None else self.evaluate(holdout)
         self._report(path, judged, False, dialect, max_rows)
 
     def _report(

@@ -1,7 +1,6 @@
 """New rows, made to fit a tree: its columns found by name, with its kinds and its codes."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -11,74 +10,30 @@ from numpy.typing import NDArray
 from orebody.data.arrays import Ints, Longs
 from orebody.data.errors import InputError, did_you_mean
 from orebody.data.reading import listed
-from orebody.data.stored_table import StoredTable, TableShard
+from orebody.data.stored_table import StoredTable
 from orebody.data.table import NO_CODE, NO_INTEGER, Column, Kind, Table
 from orebody.data.tree import NO_HALVES, Feature, Model, Nodes
 from orebody.readers.columns import as_category, default_names
 from orebody.readers.names import match_columns
 from orebody.readers.table import read_table
-from orebody.runtime.resources import Resources
-from orebody.runtime.scratch import Scratch
-from orebody.trees.pieces import pieces_of
 
 _NUMERIC = ("number", "integer", "boolean")
 _RESOURCES = {"threads", "memory", "scratch", "executor", "progress"}
 _UNSEEN = -1
 _MICROSECONDS_A_DAY = 86_400_000_000
 
-
-LEAST_CELLS = 2**16
-BYTES_PER_CELL = 64
-"""What predicting takes for each tested cell, with room to spare for what is made of it."""
-
 Recode = Callable[[Column, NDArray[Any]], Ints]
 
 
-def borrowed(table: Table | StoredTable, source: Any) -> AbstractContextManager[Any]:
-    """A block after which a table's files are removed, if it was read from the source for it."""
-    owner = None if table is source else getattr(table, "owner", None)
-    return owner if isinstance(owner, Scratch) else nullcontext()
-
-
-def is_small(table: Table, width: int) -> bool:
-    """Whether so many of a table's columns can be converted within any budget."""
-    return table.n_rows * (width + 1) <= LEAST_CELLS
-
-
-def pieces(table: Table | StoredTable, width: int, resources: Resources) -> Iterator[Table]:
-    """A table's rows in order, as many at a time as leave room to convert `width` columns."""
-    if isinstance(table, Table):
-        if is_small(table, width):
-            yield table
-            return
-        is_as_is = (
-            not table.separate and getattr(table.matrix, "dtype", np.dtype(float)).kind == "f"
-        )
-        needed = BYTES_PER_CELL * len(table) * (1 if is_as_is else width + 1)
-        n_pieces = -(-needed // max(resources.memory, BYTES_PER_CELL * LEAST_CELLS))
-        yield from pieces_of(table, n_pieces) if n_pieces > 1 else [table]
-        return
-    for shard in table.shards:
-        yield Table(table.columns, shard.n_rows, _OnDemand(table, shard), reading=table.reading)
-
-
-class _OnDemand(Mapping[int, Column]):
-    """A shard's columns, each read when it is asked for, with the table's labels if it has any."""
-
-    def __init__(self, table: StoredTable, shard: TableShard) -> None:
-        self._labels, self._stored = table.labels, shard.stored
-
-    def __len__(self) -> int:
-        return len(self._stored)
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(range(len(self)))
-
-    def __getitem__(self, position: int) -> Column:
-        own, labels = self._stored[position], self._labels[position]
-        if labels is None and own.labels is not None:
-            labels = own.labels.read()
-        return Column(own.kind, own.read(), labels, zoned=own.zoned)
+def recoded(model: Model, codes_of: Callable[[int, NDArray[Any]], NDArray[Any]]) -> Nodes:
+    """A tree's nodes with other codes in its subsets, given a feature's number and labels."""
+    nodes = model.nodes
+    codes, owners = nodes.subset_codes.copy(), nodes.subset_columns()
+    for which, feature in enumerate(model.features):
+        if feature.labels is not None:
+            own = owners == which
+            codes[own] = codes_of(which, feature.labels)[codes[own]]
+    return nodes._replace(subset_codes=codes)
 
 
 def remembering() -> Recode:
@@ -103,12 +58,8 @@ class Intake:
 
     def routed_nodes(self) -> Nodes:
         """The tree's nodes, with the codes that `fitted` gives to labels."""
-        nodes = self._model.nodes
-        codes, owners = nodes.subset_codes.copy(), nodes.subset_columns()
-        for which, feature in enumerate(self._model.features):
-            if feature.labels is not None and _takes_numbers(feature):
-                codes[owners == which] = feature.labels[codes[owners == which]]
-        return nodes._replace(subset_codes=codes)
+        features = self._model.features
+        return recoded(self._model, lambda which, labels: _codes(features[which], labels))
 
     @cached_property
     def _types(self) -> dict[str, Kind]:
@@ -182,13 +133,16 @@ def _takes_numbers(feature: Feature) -> bool:
     return labels.dtype.kind == "i" and len(labels) > 0 and 0 <= labels[0] <= labels[-1] < 2**31
 
 
+def _codes(feature: Feature, labels: NDArray[Any]) -> NDArray[Any]:
+    return labels if _takes_numbers(feature) else np.arange(len(labels))
+
+
 def _fitted(feature: Feature, column: Column, n_rows: int, recode: Recode) -> Column:
     if column.kind in _NUMERIC and _takes_numbers(feature):
         return column
     if feature.labels is not None:
         column, labels = as_category(column, n_rows), feature.labels
-        codes = labels if _takes_numbers(feature) else np.arange(len(labels))
-        codes = np.append(codes, [_UNSEEN, np.nan])
+        codes = np.append(_codes(feature, labels), [_UNSEEN, np.nan])
         return Column("number", codes[recode(column, labels)].take(column.values))
     if column.kind == feature.kind:
         return column

@@ -1,4 +1,4 @@
-"""A tree's predictions as a file, which is written as the rows go through the tree."""
+"""A tree's predictions as a table, which is made as the rows go through the tree."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -9,11 +9,9 @@ from orebody.data.arrays import Ints
 from orebody.data.errors import InputError
 from orebody.data.stored_table import StoredTable
 from orebody.data.table import Column, Table
-from orebody.export.table_files import save_pieces
 from orebody.readers.names import find_columns, match_columns
 from orebody.results.tree import Tree
 from orebody.results.tree_evaluation import Judge
-from orebody.runtime.files import FilePath
 
 
 class Wanted(NamedTuple):
@@ -24,32 +22,38 @@ class Wanted(NamedTuple):
     explain: bool
 
 
-def save_predictions(
-    tree: Tree,
-    table: Table | StoredTable,
-    wanted: Wanted,
-    path: FilePath | None,
-    options: dict[str, Any],
-) -> Judge | None:
-    """Write a row for each of the table's. If it has the target, a judge has seen them all."""
-    names = find_columns(wanted.kept, table.columns, table.reading.source)
-    target = match_columns([tree.target], table.columns).get(tree.target)
-    judge, premises = Judge(tree._model, tree._profile), dict[int, str]()
+class Predictions:
+    """A row for each of a table's, in pieces. If it has the target, the `judge` sees them all."""
 
-    def written() -> Iterator[dict[str, Column]]:
-        for piece, leaves in tree._routed(table, options):
-            columns = {name: piece.column(name).dense(len(piece)) for name in names}
-            outcomes = _outcomes(tree, leaves, wanted.proba)
-            if wanted.explain:
-                outcomes["rule"] = _rules(tree, leaves, premises)
+    def __init__(
+        self, tree: Tree, table: Table | StoredTable, wanted: Wanted, options: dict[str, Any]
+    ) -> None:
+        self._tree, self._wanted, self._routed = tree, wanted, tree._routed(table, options)
+        self._kept = find_columns(wanted.kept, table.columns, table.reading.source)
+        self._target = match_columns([tree.target], table.columns).get(tree.target, "")
+        self._premises: dict[int, str] = {}
+        self.judge = Judge(tree._model, tree._profile) if self._target else None
+
+    def __iter__(self) -> Iterator[dict[str, Column]]:
+        for piece, leaves in self._routed:
+            columns = {name: piece.column(name).dense(len(piece)) for name in self._kept}
+            outcomes = _outcomes(self._tree, leaves, self._wanted.proba)
+            if self._wanted.explain:
+                outcomes["premise"] = self._explained(leaves)
             for name in outcomes.keys() & columns.keys():
                 raise InputError(f'`keep=` names "{name}", which is a column of the result too.')
-            if target is not None:
-                judge.add(leaves, piece.column(target))
+            if self.judge:
+                self.judge.add(leaves, piece.column(self._target))
             yield columns | outcomes
 
-    save_pieces(written(), path)
-    return None if target is None else judge
+    def _explained(self, leaves: Ints) -> Column:
+        """Only the leaves that rows reach are put into words, each once."""
+        is_reached, premises = np.bincount(leaves) > 0, self._premises
+        reached = np.flatnonzero(is_reached).tolist()
+        rules = self._tree._rulebook.rules([leaf for leaf in reached if leaf not in premises])
+        premises.update((rule.leaf, rule.premise) for rule in rules)
+        codes = np.cumsum(is_reached, dtype=np.int32).take(leaves) - 1
+        return Column("category", codes, np.array([premises[leaf] for leaf in reached], object))
 
 
 def _outcomes(tree: Tree, leaves: Ints, proba: bool) -> dict[str, Column]:
@@ -59,10 +63,3 @@ def _outcomes(tree: Tree, leaves: Ints, proba: bool) -> dict[str, Column]:
         shares = zip(tree.classes, tree._shares(leaves).T, strict=True)
         columns |= {f"p({label})": Column("number", share) for label, share in shares}
     return columns
-
-
-def _rules(tree: Tree, leaves: Ints, premises: dict[int, str]) -> Column:
-    if not premises:
-        premises.update((rule.leaf, rule.premise) for rule in tree.to_rules())
-    places = np.searchsorted(list(premises), leaves).astype(np.int32)
-    return Column("category", places, np.array(list(premises.values()), object))

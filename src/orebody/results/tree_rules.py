@@ -1,6 +1,6 @@
 """A leaf of a tree, read as a rule."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
@@ -56,7 +56,7 @@ def write_rules(rules: Sequence[LeafRule], file: BinaryIO) -> None:
 
     columns = {
         "leaf": Column("integer", np.array([rule.leaf for rule in rules])),
-        "rule": text_column([rule.premise for rule in rules]),
+        "premise": text_column([rule.premise for rule in rules]),
         "prediction": text_column([str(rule.prediction) for rule in rules]),
         "probability": Column("number", np.array([rule.probability for rule in rules])),
         "rows": Column("integer", np.array([rule.rows for rule in rules])),
@@ -71,19 +71,18 @@ class Rulebook:
         self._model, self._found, self._ends = model, found, model.nodes.end.tolist()
         self._branches: dict[int, tuple[Condition, Condition]] = {}
 
-    def rules(self) -> list[LeafRule]:
-        """Each leaf's rule, from left to right, with its conditions merged by column."""
-        rules = []
+    def rules(self, leaves: Sequence[int]) -> Iterator[LeafRule]:
+        """The rules of some ascending leaves, with their conditions merged by column."""
         waiting: list[tuple[int, Merged, str]] = [(0, {}, "")]
-        while waiting:
+        for leaf in leaves:
             node, merged, turns = waiting.pop()
-            if self._ends[node] == node + 1:
-                rules.append(self._rule(node, merged.values(), turns))
-            else:
-                left, right = self._branches_of(node)
-                waiting.append((self._ends[node + 1], narrowed(merged, right), turns + "R"))
-                waiting.append((node + 1, narrowed(merged, left), turns + "L"))
-        return rules
+            while node != leaf:
+                if leaf < self._ends[node]:
+                    left, right = self._branches_of(node)
+                    waiting.append((self._ends[node + 1], narrowed(merged, right), turns + "R"))
+                    waiting.append((node + 1, narrowed(merged, left), turns + "L"))
+                node, merged, turns = waiting.pop()
+            yield self._rule(leaf, merged.values(), turns)
 
     def path_to(self, leaf: int) -> LeafRule:
         """A leaf's rule with a condition for each test on the way, in order."""
