@@ -1,4 +1,5 @@
 import logging
+import shutil
 import signal
 import subprocess
 import sys
@@ -160,6 +161,14 @@ def test_a_missing_compiler_is_named(variables, message, monkeypatch, tmp_path):
         orebody.mine_itemsets(SMALL, min_count=1, **ARRAY)
 
 
+def test_a_compilers_path_may_hold_spaces_and_quotes(monkeypatch, tmp_path):
+    monkeypatch.setattr(compiler, "cache_folder", lambda: tmp_path)
+    (path := tmp_path / "Jo's compiler").symlink_to(shutil.which("false"))
+    monkeypatch.setenv("CXX", str(path))
+    with pytest.raises(orebody.OrebodyError, match="Jo's compiler could not compile"):
+        orebody.mine_itemsets(SMALL, min_count=1, **ARRAY)
+
+
 def test_a_built_simulator_needs_no_compiler(monkeypatch):
     first = orebody.mine_itemsets(SMALL, min_count=1, **ARRAY)
     monkeypatch.setenv("CXX", "no-such-compiler")
@@ -173,3 +182,12 @@ def test_a_damaged_simulator_is_built_again(monkeypatch, tmp_path):
     for cached in (program, library):
         cached.write_bytes(cached.read_bytes()[:5000])
     assert orebody.count_itemsets(SMALL, min_count=1, **ARRAY) == 7
+
+
+@pytest.mark.parametrize("name", ["systolic", "cam", "happi", "bitvector"])
+def test_candidates_that_would_pass_the_memory_are_refused_before_simulating(name, monkeypatch):
+    """These 244,650 pairs take up to 35 MB as rows and words."""
+    monkeypatch.delattr("orebody.fpga.simulator.port.SimulatedPort.__init__")
+    ring = [[item, (item + 1) % 700] for item in range(700)]
+    with pytest.raises(orebody.LimitError, match="itemsets and candidates, more than fit in 20"):
+        orebody.mine_itemsets(ring, min_count=1, memory="20MB", device=f"fpga:{name}")

@@ -5,18 +5,16 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from orebody.cli.devices import CORE_NAMES, CoreSize
 from orebody.cli.options import output_option
 from orebody.cli.terminal import say
 from orebody.data.errors import InputError, OutputError, import_extra
 
 
 def build(
-    core: Annotated[str, Argument(metavar="CORE", help="systolic, cam, happi, tree or bitvector.")],
+    core: Annotated[str, Argument(metavar="CORE", help=f"{CORE_NAMES}.")],
     board: Annotated[str, Option(metavar="NAME", help="ulx3s, with an ECP5-85F.")] = "ulx3s",
-    core_size: Annotated[
-        int | None,
-        Option(metavar="N", help="Cells, blocks, items or lanes. [default: as when simulated]"),
-    ] = None,
+    core_size: CoreSize = None,
     mhz: Annotated[int, Option(metavar="F", help="The clock, which the design must meet.")] = 60,
     buffer: Annotated[
         int, Option(metavar="WORDS", help="The replay buffer: 4096, 8192, 16384 or 32768.")

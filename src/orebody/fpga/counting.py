@@ -7,12 +7,10 @@ from functools import partial
 from math import comb
 from typing import Any
 
-import numpy as np
-
 from orebody.data.arrays import Ints, Longs
 from orebody.data.prefix_tree import PrefixTree
 from orebody.fpga.core import Core, Search
-from orebody.fpga.levels import SetCounter, sets_of
+from orebody.fpga.levels import SetCounter, add_listed, pairs_of, sets_of
 from orebody.fpga.port import Cost, Port
 from orebody.fpga.words import Words, pack_baskets
 from orebody.itemsets.database import Database
@@ -58,7 +56,9 @@ class _Steps(Steps):
     def generate(self, level: Level) -> Extensions | None:
         candidates = super().generate(level)
         if candidates is None:  # A core is given a list even of the pairs.
-            self.limits.add_candidates(comb(level.sets.n_itemsets, 2))
+            add_listed(self.limits, comb(level.sets.n_itemsets, 2), 2)
+        else:
+            add_listed(self.limits, candidates.n_itemsets, level.size + 1, candidates.n_itemsets)
         return candidates
 
     def open_counter(self, database: Database) -> Counter:
@@ -75,7 +75,7 @@ class _Watched(CpuCounter):
     def frequent_pairs(
         self, min_count: int, report: Callable[[int], None]
     ) -> tuple[Extensions, Ints]:
-        self._watch(np.stack(np.tril_indices(self._n_items, -1)[::-1], axis=1, dtype=np.int32))
+        self._watch(pairs_of(self._n_items))
         return super().frequent_pairs(min_count, report)
 
     def count(self, candidates: Trie, size: int) -> Ints:

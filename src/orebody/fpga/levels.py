@@ -6,7 +6,21 @@ import numpy as np
 
 from orebody.data.arrays import Ints, Longs
 from orebody.itemsets.levelwise.level import Extensions, extensions_of, frequent_of
+from orebody.itemsets.levelwise.limits import Limits
 from orebody.itemsets.trie import Trie
+
+ITEM_BYTES = 64
+"""What each item of a candidate takes of the host's memory on its way to a core."""
+
+
+def add_listed(limits: Limits, n_candidates: int, size: int, n_added: int = 0) -> None:
+    """Refuse candidates whose rows and words would not fit. The limits have `n_added` already."""
+    limits.add_candidates(n_candidates - n_added, n_candidates * size * ITEM_BYTES)
+
+
+def pairs_of(n_items: int) -> Ints:
+    """Every pair, as `sets_of` would give them."""
+    return np.stack(np.tril_indices(n_items, -1)[::-1], axis=1, dtype=np.int32)
 
 
 def sets_of(trie: Trie, size: int) -> Ints:
@@ -28,7 +42,7 @@ class SetCounter:
     def frequent_pairs(
         self, min_count: int, report: Callable[[int], None]
     ) -> tuple[Extensions, Ints]:
-        pairs = np.stack(np.tril_indices(self._n_items, -1)[::-1], axis=1, dtype=np.int32)
+        pairs = pairs_of(self._n_items)
         candidates = extensions_of(np.arange(self._n_items, dtype=np.int32), [pairs[:, 0]])
         sets, counts = frequent_of(candidates, self._count_sets(pairs).astype(np.int32), min_count)
         report(len(counts))

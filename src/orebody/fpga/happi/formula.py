@@ -11,10 +11,11 @@ import numpy as np
 from orebody.data.arrays import Ints, Longs
 from orebody.fpga.core import Core, Search
 from orebody.fpga.happi.ops import LARGE, buckets_of
-from orebody.fpga.happi.plan import Plan, n_subsets
+from orebody.fpga.happi.plan import Plan
 from orebody.fpga.levels import sets_of
 from orebody.fpga.systolic.formula import ArrayFormula
 from orebody.itemsets.database import Database
+from orebody.itemsets.levelwise.dhp import n_subsets
 from orebody.itemsets.levelwise.level import Extensions, Level, extend, frequent_of
 from orebody.itemsets.levelwise.trimming import trim
 from orebody.itemsets.trie import Trie
@@ -40,7 +41,7 @@ class HappiFormula(ArrayFormula):
     def generate(self, level: Level) -> Extensions:
         candidates = self.generator(level, lambda _, n_extensions, __: int(n_extensions.sum()))
         assert candidates is not None  # With a filter, even pairs are listed.
-        self.add_generation(level)
+        self.add_generation(level, candidates)
         database, n_candidates, size = self._database, candidates.n_itemsets, level.size + 1
         if self._plan.hashes(database, n_candidates, size):
             bits, n_words = self._plan.table_bits, n_subsets(database, 1)

@@ -7,12 +7,8 @@ import numpy as np
 
 from orebody.fpga.happi.ops import HASH_FACTORS, HASHED_ITEMS, LARGE
 from orebody.itemsets.database import Database
+from orebody.itemsets.levelwise.dhp import n_subsets
 from orebody.itemsets.query import Query
-
-
-def n_subsets(database: Database, size: int) -> int:
-    n_baskets = np.bincount(np.diff(database.starts), database.weights)
-    return sum(comb(n, size) * int(n_baskets[n]) for n in np.flatnonzero(n_baskets).tolist())
 
 
 class Plan(NamedTuple):
@@ -24,11 +20,8 @@ class Plan(NamedTuple):
         """Only if the mean bucket stays small, and at half of the most that it could save."""
         if size > len(HASH_FACTORS) or np.diff(database.starts).max(initial=0) > HASHED_ITEMS:
             return False
-        n_hashed, n_buckets, n_words = (
-            n_subsets(database, size),
-            1 << self.table_bits,
-            _words(database),
-        )
+        n_hashed, n_words = n_subsets(database, size), n_subsets(database, 1)
+        n_buckets = 1 << self.table_bits
         cycles = n_buckets + n_words + n_hashed + n_candidates * (size + 1)
         is_sparse = n_hashed < n_buckets * min(self.query.min_count, LARGE)
         return is_sparse and 2 * cycles < (n_candidates - 1) // self.n_cells * n_words
@@ -40,8 +33,4 @@ class Plan(NamedTuple):
         """
         count = max(self.query.min_count, n_subsets(database, size) // comb(database.n_items, size))
         n_marks = min(n_candidates, self.n_cells) * count * size
-        return size < min(self.query.max_size, n_candidates) and n_marks <= _words(database)
-
-
-def _words(database: Database) -> int:
-    return n_subsets(database, 1)
+        return size < min(self.query.max_size, n_candidates) and n_marks <= n_subsets(database, 1)

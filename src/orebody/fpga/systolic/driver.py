@@ -7,7 +7,7 @@ import numpy as np
 
 from orebody.data.arrays import Ints, Longs
 from orebody.fpga.core import Core, Search
-from orebody.fpga.levels import SetCounter, sets_of
+from orebody.fpga.levels import SetCounter, add_listed, sets_of
 from orebody.fpga.port import REPLAY, Part, Port
 from orebody.fpga.systolic.ops import (
     CELL_ITEMS,
@@ -85,7 +85,7 @@ class ArraySteps(Steps):
         for _, load in self._loads(sets):
             answers = self.port.exchange([load, streamed])
             is_suffix = ops_of(answers) == ArrayOp.SUFFIX
-            self.limits.add_candidates(int(is_suffix.sum()))
+            add_listed(self.limits, int(is_suffix.sum()), sets.shape[1] + 1)
             owners.append(np.cumsum(~is_suffix)[is_suffix] - 1)
             suffixes.append(values_of(answers[is_suffix]))
         return np.concatenate(owners), np.concatenate(suffixes)

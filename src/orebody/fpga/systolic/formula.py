@@ -9,6 +9,7 @@ from math import comb
 
 from orebody.data.arrays import Ints
 from orebody.fpga.core import Core, Search
+from orebody.fpga.levels import add_listed
 from orebody.fpga.port import Cost
 from orebody.fpga.systolic.ops import CELL_ITEMS, COUNT_WORDS, MOST_ITEMS, MOST_TILE_WORDS
 from orebody.fpga.words import pack_baskets, tiles_of
@@ -37,8 +38,10 @@ class ArrayFormula(Steps):
         self._cycles += exchanges * (1 + self._latency) + sent + inner
         self._link_words += 2 * exchanges + sent + link
 
-    def add_generation(self, level: Level) -> None:
+    def add_generation(self, level: Level, candidates: Extensions | None) -> None:
+        """The array lists all that it joins, where the processor held only the candidates."""
         n_sets, size, n_joined = level.sets.n_itemsets, level.size, self.generator.n_joined
+        add_listed(self.limits, n_joined, size + 1, candidates.n_itemsets if candidates else 0)
         n_batches = self._n_batches(n_sets)
         loads = n_batches + n_sets * size
         self.add(exchanges=n_batches, sent=loads + n_batches * n_sets * size)
@@ -61,7 +64,7 @@ class ArrayFormula(Steps):
 
     def generate(self, level: Level) -> Extensions | None:
         candidates = super().generate(level)
-        self.add_generation(level)
+        self.add_generation(level, candidates)
         return candidates
 
     def open_counter(self, database: Database) -> Counter:

@@ -13,7 +13,7 @@ from orebody.fpga.feedforward import SYNC_CLOCKS
 from orebody.fpga.port import Cost, Port
 from orebody.fpga.tree.hardware import SystolicTree, latency
 from orebody.fpga.tree.ops import COUNT_BITS, WORD_BITS, TreeOp
-from orebody.fpga.tree.projection import Database, Solver, grow
+from orebody.fpga.tree.projection import Conditional, Solver, grow
 from orebody.fpga.tree.twin import TreeTwin
 from orebody.fpga.words import Op, Words, ops_of, pack, values_of
 
@@ -40,12 +40,12 @@ class Tree(Core):
         return TreeTwin(self.n_parts)
 
     def mine(self, search: Search, port: Port) -> tuple[PrefixTree, dict[str, Any]]:
-        def words_of(database: Database) -> Words:
+        def words_of(database: Conditional) -> Words:
             baskets = self._spell(database.baskets, Op.ITEM, TreeOp.END)
             asked = self._spell(database.asked, TreeOp.SCAN, Op.READ)
             return np.concatenate([pack(Op.CLEAR), baskets, asked])
 
-        def solve(databases: list[Database]) -> Longs:
+        def solve(databases: list[Conditional]) -> Longs:
             answers = port.exchange([np.concatenate([*map(words_of, databases)])])
             if (ops_of(answers) != Op.COUNT).any():
                 raise RuntimeError("The tree had no element for an item")
@@ -57,7 +57,7 @@ class Tree(Core):
         """A cycle for each word, and the latency once for each database."""
         cycles = n_words = 0
 
-        def solve(databases: list[Database]) -> Longs:
+        def solve(databases: list[Conditional]) -> Longs:
             nonlocal cycles, n_words
             masks = np.concatenate([part for _, *parts in databases for part in parts])
             n_sent = len(databases) + len(masks) + int(np.bitwise_count(masks).sum())
@@ -78,12 +78,12 @@ class Tree(Core):
 def _in_tiles(solve: Solver) -> Solver:
     """Split each database that has more baskets than an element counts, and add up its tiles."""
 
-    def tiles_of(database: Database) -> list[Database]:
+    def tiles_of(database: Conditional) -> list[Conditional]:
         baskets = database.baskets
         parts = np.split(baskets, range(MOST_BASKETS, len(baskets), MOST_BASKETS))
         return [database._replace(baskets=part) for part in parts]
 
-    def solve_tiles(databases: list[Database]) -> Longs:
+    def solve_tiles(databases: list[Conditional]) -> Longs:
         tiled = [tiles_of(database) for database in databases]
         ends = np.cumsum([len(tiles) * len(tiles[0].asked) for tiles in tiled])
         counts = np.split(solve([*chain.from_iterable(tiled)]), ends[:-1])
@@ -93,7 +93,7 @@ def _in_tiles(solve: Solver) -> Solver:
     return solve_tiles
 
 
-def _count_in_software(database: Database) -> Longs:
+def _count_in_software(database: Conditional) -> Longs:
     n_with_mask = np.bincount(database.baskets)
     masks, asked = np.flatnonzero(n_with_mask), database.asked[:, None]
     counts: Longs = (masks & asked == asked) @ n_with_mask[masks]

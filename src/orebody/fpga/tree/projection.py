@@ -27,13 +27,15 @@ ITEMSET_BYTES = 120
 """An itemset's share of the lists and sorts that make the result."""
 
 
-class Database(NamedTuple):
+class Conditional(NamedTuple):
+    """A stem's conditional database, and what is asked of it."""
+
     stem: int
     baskets: Longs  # masks, in the lexical order of their items
     asked: Longs  # masks, rising from the empty one
 
 
-Solver = Callable[[list[Database]], Longs]
+Solver = Callable[[list[Conditional]], Longs]
 """Gives the count of each mask that is asked about, database after database."""
 
 
@@ -45,11 +47,11 @@ def grow(search: Search, n_head: int, solve: Solver) -> tuple[PrefixTree, dict[s
     found: dict[int, tuple[Longs, Longs]] = {}
     n_found = -1
 
-    def database(stem: int) -> Database:
+    def database(stem: int) -> Conditional:
         """A mask is frequent with a stem only if it is with the stem's prefix."""
         masks = found[int(stems.parents[stem])][0] if stem else np.arange(1 << n_head)
         is_short = np.bitwise_count(masks) <= query.max_size - int(sizes[stem])
-        return Database(stem, project(stem), masks[is_short])
+        return Conditional(stem, project(stem), masks[is_short])
 
     for size in range(sizes.max() + 1):
         for batch in _batches(map(database, np.flatnonzero(sizes == size).tolist())):
@@ -76,10 +78,8 @@ def _stems(search: Search, n_head: int) -> PrefixTree:
 def _projector(search: Search, stems: PrefixTree, n_head: int) -> Callable[[int], Longs]:
     """What gives each stem's conditional database."""
     merged = database_of(search.census, search.ranking, search.job)
-    rows, in_head = (
-        np.repeat(np.arange(merged.n_rows), np.diff(merged.starts)),
-        merged.items < n_head,
-    )
+    rows = np.repeat(np.arange(merged.n_rows), np.diff(merged.starts))
+    in_head = merged.items < n_head
 
     def sums(bits: Longs) -> Longs:
         return np.bincount(rows[in_head], 1 << bits, merged.n_rows).astype(np.int64)
@@ -105,7 +105,7 @@ def _projector(search: Search, stems: PrefixTree, n_head: int) -> Callable[[int]
     return project
 
 
-def _batches(databases: Iterator[Database]) -> Iterator[list[Database]]:
+def _batches(databases: Iterator[Conditional]) -> Iterator[list[Conditional]]:
     batch, n_masks = [], 0
     for database in databases:
         batch.append(database)

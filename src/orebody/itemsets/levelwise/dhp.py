@@ -52,14 +52,11 @@ class _Dhp(Steps):
             database = trim(database, counted, self.job)
         table, self._table = self._table, None
         if table and (table.size == 1 or table.n_large >= LARGE):
-            n_subsets = _n_subsets(database, table.size + 1)
-            if max(n_subsets, _n_subsets(database, table.size)) <= (
-                HASHED_PER_ENTRY * self._n_entries + SMALL_WORK
-            ):
+            n_hashed = n_subsets(database, table.size + 1)
+            n_visited = max(n_hashed, n_subsets(database, table.size))
+            if n_visited <= HASHED_PER_ENTRY * self._n_entries + SMALL_WORK:
                 min_count = self.query.min_count
-                self._table, database = hash_subsets(
-                    database, table, n_subsets, min_count, self.job
-                )
+                self._table, database = hash_subsets(database, table, n_hashed, min_count, self.job)
         self._n_entries = int(np.diff(database.starts) @ database.weights)
         return database
 
@@ -83,7 +80,7 @@ class _Dhp(Steps):
         return n_passing > min(MOST_LISTED_PAIRS, self.job.resources.memory // CANDIDATE_BYTES // 2)
 
 
-def _n_subsets(database: Database, size: int) -> int:
+def n_subsets(database: Database, size: int) -> int:
     """The subsets of one size in all baskets."""
     n_baskets = np.bincount(np.diff(database.starts), database.weights)
     return sum(comb(n, size) * int(n_baskets[n]) for n in np.flatnonzero(n_baskets).tolist())
