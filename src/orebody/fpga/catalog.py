@@ -34,7 +34,7 @@ def core_named(name: str, size: int | None = None) -> "Core":
     core: Core = getattr(import_module(f"orebody.fpga.{name}.core"), CORES[name])()
     if size is None:
         return core
-    if whole_number("core_size", size) not in core.sizes:
+    if whole_number("`core_size=`", size) not in core.sizes:
         raise InputError(
             f"The {name} core has from {core.sizes[0]:,} to {core.sizes[-1]:,} {core.unit}, "
             f"so it cannot take `core_size={size}`."

@@ -89,5 +89,6 @@ class Core(ABC):
         if size > most:
             raise LimitError(
                 f"There are candidates of {size} items, and the {self.name} core holds at most "
-                f"{most}. Pass `max_size={most}`, or mine on the processor."
+                f"{most}. Pass `max_size={most}` ({most - 1} for closed or maximal itemsets), or "
+                "mine on the processor."
             )

@@ -5,7 +5,6 @@ import hashlib
 import logging
 import os
 import platform
-import shlex
 import shutil
 import subprocess
 from collections.abc import Callable
@@ -69,7 +68,9 @@ def _compiled(source: str) -> bytes:
 
 
 def _compiler() -> list[str]:
-    named = shlex.split(os.environ.get("CXX", ""))
+    """CXX is a path, whatever it holds, or else a command and its arguments."""
+    variable = os.environ.get("CXX", "")
+    named = [variable] if shutil.which(variable) else variable.split()
     for command in [named] if named else [["c++"], ["g++"], ["clang++"]]:
         if shutil.which(command[0]):
             return command
