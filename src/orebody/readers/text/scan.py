@@ -30,6 +30,7 @@ from orebody.runtime.unsafe import PADDING
 Harvest = TypeVar("Harvest")
 
 PART_BYTES = 2_000_000
+_SMALL_FILE_BYTES = 1_000_000
 _CHECKED_BYTES = 100_000_000
 _USUAL_LINE_BYTES = 4096
 _LINE_ENDS = (b"\n", b"\r")
@@ -193,7 +194,7 @@ def scan(
     least_part_bytes: int = 0,
 ) -> Scan[Harvest]:
     """Tokenize a file, or a span of it, and keep what `harvest` makes of each block."""
-    span, workspace = span or span_from(file, 1), Workspace()
+    span, workspace = span or span_from(file, 1), Workspace(len(file.content) <= _SMALL_FILE_BYTES)
 
     def read(bounds: tuple[int, int]) -> tuple[_Rows, Harvest]:
         before, after = (offset - span.begin for offset in bounds)

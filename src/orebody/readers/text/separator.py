@@ -41,8 +41,8 @@ def head_end(file: File, begin: int) -> int:
 
 def _fit(block: Block, separator: str) -> _Fit:
     widths = np.diff(block.marks.starts)
-    regular = np.unique_counts(widths[widths > 1]).counts.max(initial=0)
-    return _Fit(int(regular), int(np.sum(block.marks.filled > 1)), len(widths), separator)
+    regular = np.bincount(widths)[2:].max(initial=0)
+    return _Fit(int(regular), int(np.count_nonzero(block.marks.filled > 1)), len(widths), separator)
 
 
 def find_separator(file: File, begin: int, end: int) -> str | None:

@@ -11,12 +11,23 @@ _MOST_BLOCK_BYTES = 34 << 20
 """From 32 MiB on, glibc always gives a block back to the system when it is freed."""
 
 
-class Workspace(local):
-    """Touching new memory costs more than tokenizing into it, so each thread keeps what it has."""
-
+class _Reused(local):
     def __init__(self) -> None:
-        self._arrays: dict[str, Any] = {}
-        self._table: HashTable | None = None
+        self.arrays: dict[str, Any] = {}
+        self.table: HashTable | None = None
+
+
+_FOR_SMALL_FILES = _Reused()
+
+
+class Workspace(local):
+    """Touching new memory costs more than tokenizing into it, so each thread keeps what it has.
+
+    For a file that `is_small`, it keeps it for the next such file too.
+    """
+
+    def __init__(self, is_small: bool = False) -> None:
+        self._reused = _FOR_SMALL_FILES if is_small else _Reused()
         self._room, self._block_bytes = np.empty(0, np.uint8), 0
 
     def lasting(self, size: int, dtype: Any) -> Any:
@@ -36,12 +47,14 @@ class Workspace(local):
 
     def table(self, n_codes: int) -> HashTable:
         """A hash table for some codes, which its user must leave empty."""
-        if self._table is None or len(self._table.firsts) < n_codes:
-            self._table = hash_table(n_codes + n_codes // 8)
-        return self._table
+        reused = self._reused
+        if reused.table is None or len(reused.table.firsts) < n_codes:
+            reused.table = hash_table(n_codes + n_codes // 8)
+        return reused.table
 
     def array(self, name: str, size: int, dtype: type[np.generic]) -> Any:
         """An array of arbitrary content, which is valid until this thread asks for it again."""
-        if name not in self._arrays or len(self._arrays[name]) < size:
-            self._arrays[name] = np.empty(size + size // 8, dtype)
-        return self._arrays[name][:size]
+        arrays = self._reused.arrays
+        if name not in arrays or len(arrays[name]) < size:
+            arrays[name] = np.empty(size + size // 8, dtype)
+        return arrays[name][:size]
