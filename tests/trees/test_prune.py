@@ -5,6 +5,7 @@ import math
 from collections import Counter
 from fractions import Fraction
 from itertools import pairwise
+from threading import get_ident
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from scipy import stats
 from orebody import grow_tree
 from orebody.api.problems import read_problem
 from orebody.runtime.resources import Resources
+from orebody.trees import folds
 from orebody.trees.folds import shuffled_places
 from orebody.trees.prune import upper_limits
 from tests.naive.random_tables import random_table, rows_of
@@ -178,3 +180,14 @@ def test_pruning_with_class_weights_does_not_keep_a_leaf_for_each_rare_row(prune
     rare = random.random(8000) < np.where(matrix[:, 0] > 0.9, 0.15, 0.003)
     tree = grow_tree(matrix[:4000], target=rare[:4000], class_weight="balanced", prune=prune)
     assert tree.evaluate(matrix[4000:], rare[4000:]).auc > 0.8
+
+
+def test_the_calling_thread_is_free_to_hear_ctrl_c_while_many_rows_are_dealt(monkeypatch):
+    threads, hashes_of = [], folds.hashes_of
+    monkeypatch.setattr(
+        folds, "hashes_of", lambda *given: threads.append(get_ident()) or hashes_of(*given)
+    )
+    x = np.random.default_rng(0).integers(0, 3, (20_000, 60)).astype(float)
+    grow_tree(x, target=x[:, 0] > 0, prune="cv")
+    assert len(threads) == 1
+    assert threads != [get_ident()]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -10,6 +11,7 @@ from orebody.data.arrays import Ints, Longs
 from orebody.data.stored_table import StoredTable
 from orebody.data.table import Table
 from orebody.data.tree import Nodes
+from orebody.runtime.job import Job
 from orebody.runtime.resources import Resources
 from orebody.trees.examples import BYTES_PER_ROW, Examples, fits, size_of
 from orebody.trees.presort import PastMemory
@@ -72,8 +74,10 @@ def folds(
     ):
         from orebody.trees.folds import shuffled_places
 
-        counts = examples.counts
-        dealt = dealer(shuffled_places(examples), (np.cumsum(counts) - counts)[examples.y])
+        counts, cells = examples.counts, len(examples.y) * len(examples.positions)
+        with Job(resources, "Dealing folds") as job:
+            places = job.run(partial(shuffled_places, examples), steps=10 * cells)
+        dealt = dealer(places, (np.cumsum(counts) - counts)[examples.y])
         masks = (dealt == fold for fold in range(n_folds))
         yield ((examples.take(~own), examples.take(own)) for own in masks if own.any())
         return

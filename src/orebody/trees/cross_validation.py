@@ -43,34 +43,32 @@ def cross_validated(
 def weakest_links(nodes: Nodes, found: Profile, keep: Bools) -> Floats:
     """The price of a leaf, in error rate, from which each test is pruned; -1 where it is none."""
     strengths, errors = np.where(keep, np.inf, -1.0), found.weight - found.majority_weight
-    leaves = np.ones(len(keep), np.int64)
-    _find_strengths(nodes.end, errors, np.flatnonzero(keep), errors.copy(), leaves, strengths)
+    tests, below, leaves = np.flatnonzero(keep), errors.copy(), np.ones(len(keep), np.int64)
+    while len(tests):
+        tests = tests[: _prune_weakest(nodes.end, errors, tests, below, leaves, strengths)]
     return np.where(keep, strengths / found.weight[0], -1.0)
 
 
 @kernel
-def _find_strengths(
+def _prune_weakest(
     end: Ints, errors: Longs, tests: Longs, below: Longs, leaves: Longs, strengths: Floats
-) -> None:
-    """Prune the tests that save the fewest errors for each leaf, again and again."""
-    n = len(tests)
-    while n:
-        weakest = np.inf
-        for i in range(n - 1, -1, -1):
-            node = tests[i]
-            below[node] = below[node + 1] + below[end[node + 1]]
-            leaves[node] = leaves[node + 1] + leaves[end[node + 1]]
-            strengths[node] = (errors[node] - below[node]) / (leaves[node] - 1)
-            weakest = min(weakest, strengths[node])
-        n_left = pruned_until = 0
-        for i in range(n):
-            node = tests[i]
-            if node < pruned_until or strengths[node] == weakest:
-                strengths[node], below[node], leaves[node] = weakest, errors[node], 1
-                pruned_until = max(pruned_until, end[node])
-            else:
-                tests[n_left], n_left = node, n_left + 1
-        n = n_left
+) -> int:
+    """Prune the tests that save the fewest errors for each leaf. Count those left, now in front."""
+    weakest = np.inf
+    for i in range(len(tests) - 1, -1, -1):
+        node = tests[i]
+        below[node] = below[node + 1] + below[end[node + 1]]
+        leaves[node] = leaves[node + 1] + leaves[end[node + 1]]
+        strengths[node] = (errors[node] - below[node]) / (leaves[node] - 1)
+        weakest = min(weakest, strengths[node])
+    n_left = pruned_until = 0
+    for node in tests:
+        if node < pruned_until or strengths[node] == weakest:
+            strengths[node], below[node], leaves[node] = weakest, errors[node], 1
+            pruned_until = max(pruned_until, end[node])
+        else:
+            tests[n_left], n_left = node, n_left + 1
+    return n_left
 
 
 def _errors(prices: Floats, weights: Longs, trial: Trial) -> Floats:

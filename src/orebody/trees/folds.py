@@ -24,7 +24,9 @@ def shuffled_places(examples: Examples) -> Longs:
     Folds that take every k-th place have each class in proportion. Rows that tie are copies of
     one another, so it does not matter which of them goes where.
     """
-    order = np.lexsort((hashes_of(examples.table, examples.positions), examples.y))
+    order = np.argsort(hashes_of(examples.table, examples.positions))
+    y = examples.y.astype(np.min_scalar_type(examples.n_classes))  # So that it is sorted by radix.
+    order = order[np.argsort(y[order], kind="stable")]
     places = np.empty_like(order)
     places[order] = np.arange(len(places))
     return places
@@ -42,11 +44,8 @@ def held_out(share: float, places: Longs, firsts: Longs) -> Bools:
 
 
 def hashes_of(table: Table, positions: Longs) -> Longs:
-    _hash_rows(
-        locate(table, positions),
-        np.empty(len(table), np.int64),
-        hashes := np.zeros(len(table), np.int64),
-    )
+    hashes = np.zeros(len(table), np.int64)
+    _hash_rows(locate(table, positions), np.empty_like(hashes), hashes)
     return hashes
 
 
@@ -57,9 +56,8 @@ def _hash_rows(cells: Cells, keys: Longs, hashes: Longs) -> None:
         read_keys(pointers(cells), column, 0, cells.length[column], first(keys))
         salt = _mix(column + 1)
         for i in range(cells.length[column]):
-            hashes[row_of(pointers(cells), column, i)] += _mix(_mix(keys[i]) + salt) * (
-                keys[i] != 0
-            )
+            row = row_of(pointers(cells), column, i)
+            hashes[row] += _mix(_mix(keys[i]) + salt) * (keys[i] != 0)
 
 
 @step
