@@ -88,9 +88,8 @@ class Traversal:
         self._root, self._query, self._job, self._keep = root, query, job, keep
         self._new_worker = new_worker
         self.workers: list[Worker] = []
-        items = (
-            np.arange(len(root.keys)) if classes is None else np.arange(classes.start, classes.stop)
-        )
+        classes = range(len(root.keys)) if classes is None else classes
+        items = np.arange(classes.start, classes.stop)
         # The commonest items have the least to search, so they go last, unless they can lift
         # the threshold for the others.
         items = items if query.top else items[::-1].copy()

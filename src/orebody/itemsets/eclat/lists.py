@@ -18,14 +18,7 @@ from orebody.itemsets.sorting import sort_distinct
 from orebody.runtime.kernel import step, subkernel
 from orebody.runtime.machine import HAS_VECTOR_POPCOUNT, popcount
 from orebody.runtime.unsafe import Pointer, at, load, pointer, prefetch, store
-from orebody.runtime.vectors import (
-    INT_LANES,
-    WORD_LANES,
-    at_least,
-    compress,
-    counting_from,
-    filled,
-)
+from orebody.runtime.vectors import INT_LANES, WORD_LANES, at_least, compress, counting_from, filled
 
 LENGTH_BITS = 24
 LENGTH = (1 << LENGTH_BITS) - 1
@@ -63,7 +56,7 @@ class Gathered(NamedTuple):
     end: int
 
 
-class Occurrences(NamedTuple):
+class Holders(NamedTuple):
     """The rows that hold one item."""
 
     spans: Pointer
@@ -76,28 +69,19 @@ class Occurrences(NamedTuple):
 def mine_lists(search: Search, node: Node, lists: Lists, start: int, stop: int) -> None:
     """Search the children of a node for its open items from `start` to `stop`."""
     for item in range(start, stop):
-        mark, place, n_rows = (
-            search.arena_at,
-            lists.starts[item],
-            lists.starts[item + 1] - lists.starts[item],
-        )
-        held = Occurrences(
-            at(lists.spans, place), n_rows, at(lists.weights, place), lists.is_weighted
-        )
-        rows, found, n_found = _count(
-            search, lists.entries, held, items_to_count(search, node, item)
-        )
+        mark, place = search.arena_at, lists.starts[item]
+        n_rows, n_counted = lists.starts[item + 1] - place, items_to_count(search, node, item)
+        held = Holders(at(lists.spans, place), n_rows, at(lists.weights, place), lists.is_weighted)
+        rows, found, n_found = _count(search, lists.entries, held, n_counted)
         child = visit(search, node, item, found, n_found)
         if child.n_open:
             rows, first_item = _keep_items(search, rows, found, child.n_items), int64(0)
+            n_entries = rows.length - n_rows
             if held.is_weighted and child.n_items <= mask_rows.MOST_ITEMS:
                 mine_masks(search, child, _as_masks(search, rows, held), first_item, child.n_open)
-            elif not held.is_weighted and suits_bitmaps(
-                child.n_items, n_rows, rows.length - n_rows
-            ):
-                mine_bitmaps(
-                    search, child, _as_bitmaps(search, rows, n_rows), first_item, child.n_open
-                )
+            elif not held.is_weighted and suits_bitmaps(child.n_items, n_rows, n_entries):
+                bitmaps = _as_bitmaps(search, rows, n_rows)
+                mine_bitmaps(search, child, bitmaps, first_item, child.n_open)
             else:
                 mine_lists(search, child, _deliver(search, rows, held), first_item, child.n_open)
         search.arena_at = mark
@@ -111,7 +95,7 @@ def suits_bitmaps(n_items: int, n_rows: int, n_entries: int) -> bool:
 
 @step
 def _count(
-    search: Search, entries: Pointer, held: Occurrences, end: int
+    search: Search, entries: Pointer, held: Holders, end: int
 ) -> tuple[Gathered, Pointer, int]:
     """Gather rows, and find the keys of their frequent items.
 
@@ -252,7 +236,7 @@ def _as_bitmaps(search: Search, rows: Gathered, n_rows: int) -> Bitmaps:
 
 
 @step
-def _as_masks(search: Search, rows: Gathered, held: Occurrences) -> Masks:
+def _as_masks(search: Search, rows: Gathered, held: Holders) -> Masks:
     words, row, mask = take_words(search, held.n_rows), 0, 0
     for j in range(rows.length):
         if rows.entries[j] == rows.end:
@@ -263,7 +247,7 @@ def _as_masks(search: Search, rows: Gathered, held: Occurrences) -> Masks:
 
 
 @step
-def _deliver(search: Search, rows: Gathered, held: Occurrences) -> Lists:
+def _deliver(search: Search, rows: Gathered, held: Holders) -> Lists:
     """Tell every item which rows hold it, by a counting sort."""
     starts, row_starts = take_words(search, rows.end + 3), take_words(search, held.n_rows + 1)
     for item in range(rows.end + 3):
@@ -275,10 +259,8 @@ def _deliver(search: Search, rows: Gathered, held: Occurrences) -> Lists:
         row += rows.entries[j] == rows.end
     for item in range(2, rows.end + 2):
         starts[item] += starts[item - 1]
-    spans, weights = (
-        take_words(search, rows.length),
-        take_ints(search, rows.length * held.is_weighted),
-    )
+    spans = take_words(search, rows.length)
+    weights = take_ints(search, rows.length * held.is_weighted)
     whole_rows, row = keeps_witnesses(search), 0
     for j in range(rows.length):
         item, start = rows.entries[j], row_starts[row]

@@ -3,21 +3,11 @@
 from typing import NamedTuple
 
 from orebody.itemsets.eclat.node import LOW
-from orebody.itemsets.eclat.search import (
-    HASH_BITS,
-    Search,
-    take_ints,
-    take_words,
-)
+from orebody.itemsets.eclat.search import HASH_BITS, Search, take_ints, take_words
 from orebody.runtime.kernel import step
 from orebody.runtime.machine import GOLDEN, bit_length, low_bits, shift_down
 from orebody.runtime.unsafe import Pointer, at, load, store
-from orebody.runtime.vectors import (
-    WORD_LANES,
-    bit_and,
-    bit_or,
-    shift_right,
-)
+from orebody.runtime.vectors import WORD_LANES, bit_and, bit_or, shift_right
 
 MOST_ITEMS = 64
 MERGE_EVERY = 8

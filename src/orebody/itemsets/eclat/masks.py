@@ -16,24 +16,13 @@ from orebody.itemsets.eclat.mask_rows import (
     slot_bits,
 )
 from orebody.itemsets.eclat.node import Node, items_to_count, visit
-from orebody.itemsets.eclat.search import (
-    MAXIMAL,
-    Search,
-    keeps_witnesses,
-    take_ints,
-    take_words,
-)
+from orebody.itemsets.eclat.search import MAXIMAL, Search, keeps_witnesses, take_ints, take_words
 from orebody.itemsets.eclat.table import mine_table, table_items
 from orebody.itemsets.eclat.totals import mine_totals, with_totals
 from orebody.runtime.kernel import step, subkernel
 from orebody.runtime.machine import low_bits
 from orebody.runtime.unsafe import Pointer, at, pointer, store
-from orebody.runtime.vectors import (
-    INT_LANES,
-    add,
-    choose,
-    filled,
-)
+from orebody.runtime.vectors import INT_LANES, add, choose, filled
 
 
 @subkernel

@@ -17,7 +17,8 @@ PERFECT = -1
 """In place of a count: the item is in every row of the node that was recorded last."""
 
 HASH_BITS = 16
-COUNTLESS = 1 << 40
+COUNTLESS_BITS = 40
+COUNTLESS = 1 << COUNTLESS_BITS
 """More itemsets than any result holds."""
 
 
@@ -100,7 +101,7 @@ def record(search: Search, size: int, item: int, count: int) -> None:
 def tally(search: Search, size: int, n_perfect: int, count: int, n_nodes: int) -> None:
     """Count nodes. Each stands for itself joined with any subset of its perfect extensions."""
     row = min(size, search.tally_last_row)
-    search.n_unfolded += n_nodes << min(n_perfect, 40)
+    search.n_unfolded += n_nodes << min(n_perfect, COUNTLESS_BITS)
     pointer(search.tally_at, int64)[row * search.tally_width + n_perfect] += n_nodes
     if search.top and count >= search.min_count:
         _raise_threshold(search, size, n_perfect, count)

@@ -19,20 +19,11 @@ from orebody.itemsets.eclat.mask_rows import (
     twin_of,
 )
 from orebody.itemsets.eclat.node import LOW, Node, visit
-from orebody.itemsets.eclat.search import (
-    Search,
-    take_ints,
-    take_words,
-)
+from orebody.itemsets.eclat.search import Search, take_ints, take_words
 from orebody.runtime.kernel import step, subkernel
 from orebody.runtime.machine import low_bits, lowest_bit
 from orebody.runtime.unsafe import Pointer, at, load, pointer, store
-from orebody.runtime.vectors import (
-    INT_LANES,
-    add,
-    choose,
-    filled,
-)
+from orebody.runtime.vectors import INT_LANES, add, choose, filled
 
 FEW_ROWS = 32
 """So few rows are not worth merging."""

@@ -72,10 +72,8 @@ def grow(search: Search, node: Node, tree: FPTree, start: int, stop: int, totals
 @step
 def _pattern_base(search: Search, tree: FPTree, item: int) -> PatternBase:
     """Climb from each of an item's nodes to the root, and count what is met in the cells."""
-    nodes, n_paths = (
-        at(tree.node_links, tree.header[item]),
-        tree.header[item + 1] - tree.header[item],
-    )
+    nodes = at(tree.node_links, tree.header[item])
+    n_paths = tree.header[item + 1] - tree.header[item]
     starts, counts = take_words(search, n_paths + 1), take_ints(search, n_paths)
     starts[0] = 0
     for path in range(n_paths):

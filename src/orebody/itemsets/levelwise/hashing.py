@@ -76,10 +76,8 @@ def hash_subsets(
     bits = min((SPARE_BUCKETS * most_large).bit_length(), n_buckets.bit_length() - 1, MOST_BITS)
     bits = max(bits, LEAST_BITS)
     n_tables = max(min(job.threads, n_buckets >> bits, n_subsets // STEPS_WORTH_A_THREAD), 1)
-    counts, hits = (
-        np.zeros((n_tables, 1 << bits), np.int32),
-        np.zeros(len(database.items), np.int32),
-    )
+    counts = np.zeros((n_tables, 1 << bits), np.int32)
+    hits = np.zeros(len(database.items), np.int32)
 
     def hash_slice(j: int) -> None:
         start, stop = database.n_rows * j // n_tables, database.n_rows * (j + 1) // n_tables
