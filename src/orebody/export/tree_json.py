@@ -95,12 +95,15 @@ def _count_lists(nodes: Nodes) -> Iterator[str]:
 
 
 def from_document(document: dict[str, Any]) -> Model:
-    """The model of a parsed document. `orebody.load` explains what a damaged one raises."""
+    """The model of a parsed document. `orebody.load` explains what a damaged one raises.
+
+    The nodes are taken out of it, so that they are gone before the garbage collector looks.
+    """
     classes, columns = _labels(document["classes"]), tuple(document["columns"])
     _require(all(isinstance(name, str) for name in (*columns, document["target"])), "a name")
     weights = np.array(document["class_weights"], np.int32).astype(np.int64)
     _require(weights.shape == classes.shape and weights.min() > 0, "the class weights")
-    records, positions = document["nodes"], _places(columns)
+    records, positions = document.pop("nodes"), _places(columns)
     named: dict[str, set[Any]] = {facts["name"]: set() for facts in document["features"]}
     _require(len(named) == len(document["features"]), "the list of features")
     for record in records:
