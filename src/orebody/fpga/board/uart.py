@@ -11,7 +11,6 @@ from amaranth.lib.wiring import In, Out
 from orebody.fpga.board.frames import BITS_A_BYTE
 
 TURN = 1 << 16
-LEAST_CLOCKS_A_BIT = 6
 
 
 def _ticks(m: Module, running: Signal, clocks_a_bit: float, first: float) -> Signal:
