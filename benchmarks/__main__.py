@@ -10,7 +10,7 @@ from benchmarks.harness import Run
 SUITES = [
     "itemsets",
     "algorithms",
-    "process",
+    "writing",
     "rule_uses",
     "trees",
     "scaling_trees",

@@ -53,7 +53,11 @@ def _matrix(source: Any) -> tuple[Any, list[str]]:
         source = (
             pl.read_csv(source, has_header=False, infer_schema=False).to_series().str.split(" ")
         )
-    if isinstance(source, list | pl.Series):
+    if isinstance(source, list):
+        import pyarrow as pa
+
+        source = pl.from_arrow(pa.array(source))
+    if isinstance(source, pl.Series):
         source = pl.DataFrame({ITEM: source}).with_row_index(BASKET).explode(ITEM)
     frame = _long_frame(source)
     labels = pl.Categories.random()
@@ -113,6 +117,7 @@ def _deliver_rows(rows: list[tuple[Any, ...]], names: list[str], out: Any) -> in
 def rusket(source: Any, min_count: int, wanted: str, out: Any) -> Any:
     """`wanted` is "all", "count" or "all rules"."""
     import polars as pl
+    import pyarrow as pa
     import rusket
 
     matrix, labels = _matrix(source)
@@ -124,10 +129,13 @@ def rusket(source: Any, min_count: int, wanted: str, out: Any) -> Any:
         options = {"return_metrics": ["support", "confidence", "lift"]}
         least = MIN_CONFIDENCE - 1e-11
         found = rusket.association_rules(found, matrix.shape[0], min_threshold=least, **options)
-    frame, names = pl.from_pandas(found), pl.lit(pl.Series(labels))
-    sets = [name for name, kind in frame.schema.items() if kind == pl.List]
-    named = pl.col(sets).list.eval(pl.element().replace_strict(pl.int_range(len(labels)), names))
-    return _deliver_frame(frame.with_columns(named), out)
+    columns, names = {}, pa.array(labels)
+    for name, column in found.items():
+        array = columns[name] = pa.chunked_array([pa.array(column)]).combine_chunks()
+        if pa.types.is_nested(array.type):
+            codes = array.values.cast(pa.int32())
+            columns[name] = type(array).from_arrays(array.offsets, names.take(codes))
+    return _deliver_frame(pl.from_arrow(pa.table(columns)), out)
 
 
 def _deliver_frame(frame: Any, out: Any) -> int:
@@ -148,8 +156,8 @@ def _deliver_frame(frame: Any, out: Any) -> int:
     return len(frame)
 
 
-def peers_for(wanted: str) -> list[Any]:
-    by_pyfim = [pyfim, pyfim_dense] * (wanted != "all rules")
+def peers_for(wanted: str, is_dense: bool) -> list[Any]:
+    by_pyfim = [pyfim_dense if is_dense else pyfim] * (wanted != "all rules")
     return by_pyfim + [rusket] * (wanted in ("all", "count", "all rules"))
 
 

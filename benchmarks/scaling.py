@@ -53,7 +53,8 @@ _PEERS = {
         lists = pl.read_csv(path, has_header=False).to_series().str.split(" ")
         lists = lists.cast(pl.List(pl.Int32)).rechunk().to_arrow()
         ones = np.ones(len(lists.values), np.uint8)
-        matrix = sp.csr_matrix((ones, lists.values.to_numpy(), lists.offsets.to_numpy()))
+        codes, starts = lists.values.to_numpy().copy(), lists.offsets.to_numpy().copy()
+        matrix = sp.csr_matrix((ones, codes, starts))
         matrix.sort_indices()
         result = len(rusket.mine(matrix, min_support=0.005 - 1e-9, method="fpgrowth"))
         """,

@@ -40,8 +40,8 @@ def _peer(name: str, frame: pl.DataFrame, labels: dict[str, pl.Enum]) -> tree_pe
     return _on_matrix(name, matrix, y.astype(np.int32))
 
 
-def _on_matrix(name: str, matrix: Any, y: Any) -> tree_peers.Peer:
-    case = SimpleNamespace(matrix=matrix, y=y, categorical=(), is_sparse=False)
+def _on_matrix(name: str, matrix: Any, y: Any, is_sparse: bool = False) -> tree_peers.Peer:
+    case = SimpleNamespace(matrix=matrix, y=y, categorical=(), is_sparse=is_sparse)
     return PEERS[name](case, pl.thread_pool_size())
 
 
@@ -66,11 +66,11 @@ def predict(name: str, source: Path, model: Path, out: Path | None = None) -> in
     return len(classes)
 
 
-def fit_and_predict(name: str, source: Any, y: Any = None) -> int:
+def fit_and_predict(name: str, source: Any, y: Any = None, is_sparse: bool = False) -> int:
     if y is None:
         peer = _peer(name, frame := _frame(source), _labels(frame))
     else:
-        peer = _on_matrix(name, source, y)
+        peer = _on_matrix(name, source, y, is_sparse)
     return len(peer.predict(peer.fit()))
 
 

@@ -25,6 +25,10 @@ class Input(NamedTuple):
     min_count: int
 
     @property
+    def is_dense(self) -> bool:
+        return self.name.startswith("ballots")
+
+    @property
     def options(self) -> dict[str, str]:
         if isinstance(self.source, list) or getattr(self.source, "suffix", "") == ".dat":
             return {"layout": "lines"}
@@ -81,7 +85,7 @@ def _title(wanted: str, out: Any) -> str:
 
 def by_function(data: Input, wanted: str, out: Any) -> Row:
     question = data.source, data.min_count, wanted, out
-    peers = {peer.__name__: partial(peer, *question) for peer in peers_for(wanted)}
+    peers = {peer.__name__: partial(peer, *question) for peer in peers_for(wanted, data.is_dense)}
     return Row(_title(wanted, out), "function", data.name, partial(ours, data, wanted, out), peers)
 
 
@@ -94,7 +98,7 @@ def by_command(data: Input, wanted: str, out: Path) -> Row:
     question = data.source, data.min_count, wanted, out
     peers = {
         peer.__name__: program("benchmarks.basket_peers", peer.__name__, *question)
-        for peer in peers_for(wanted)
+        for peer in peers_for(wanted, data.is_dense)
     }
     return Row(_title(wanted, out), "command", data.name, program("orebody", *words), peers)
 
@@ -133,10 +137,11 @@ def rows(folder: Path) -> Iterator[Row]:
             ("rules", csv),
             ("rules", "pandas"),
             ("rules", "records"),
-            ("all rules", parquet),
         ):
             yield by_function(data, wanted, out)
         yield by_command(data, "rules", csv)
+        data = data._replace(min_count=10_500) if data.is_dense else data
+        yield by_function(data, "all rules", parquet)
     for name, make, least in (("wide", wide, 9), ("giants", giants, 45)):
         path = write_lines(folder / f"{name}.dat", make().to_item_lists())
         row = by_function(Input(path.name, path, least), "all", csv)

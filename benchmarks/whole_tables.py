@@ -118,7 +118,9 @@ def rows(folder: Path) -> Iterator[Row]:
     for case in (shape(np.random.default_rng(0)) for shape in (one_hot, mostly_zero, deep)):
         data = case.matrix, case.y
         names = ["scikit-learn", "XGBoost"]  # YDF takes minutes on these.
-        theirs = {it: partial(table_peers.fit_and_predict, it, *data) for it in names}
+        theirs = {
+            it: partial(table_peers.fit_and_predict, it, *data, case.is_sparse) for it in names
+        }
         yield Row(
             "Fit and predict", "estimator", case.name, partial(_fit_and_predict, *data), theirs
         )
