@@ -16,6 +16,7 @@ import pytest
 
 import orebody
 from tests.naive.shards import QUESTIONS, saved_answers
+from tests.naive.tasks import doom_a_worker
 
 SMALL = "6MB"
 
@@ -91,15 +92,8 @@ def test_a_scheduler_that_is_not_there_is_named(shops, monkeypatch):
 
 @pytest.mark.parametrize("step", ["stored.parts.store_rows", "partition.take_census"])
 def test_a_worker_that_is_killed_in_mid_task_changes_nothing(shops, scratch, dask_client, step):
-    def die_at_step():
-        import importlib
-
-        module, name = f"orebody.itemsets.{step}".rsplit(".", 1)
-        setattr(importlib.import_module(module), name, lambda *_: os.kill(os.getpid(), 9))
-        return os.getpid()
-
     client = dask_client(2)
-    (victim,) = client.run(die_at_step, workers=[min(client.nthreads())]).values()
+    victim = doom_a_worker(client, f"orebody.itemsets.{step}")
     found = orebody.mine_itemsets(shops, min_support=0.02, executor=client, scratch=scratch)
     assert victim not in client.run(os.getpid).values()
     assert list(found) == list(orebody.mine_itemsets(shops, min_support=0.02))

@@ -21,6 +21,7 @@ from orebody.export.table_files import arrow_table
 from orebody.sklearn import SprintClassifier
 from orebody.synthetic import agrawal
 from orebody.trees.disk.store import DiskStore
+from tests.naive.tasks import doom_a_worker
 
 SMALL = "1MB"
 ALGORITHMS = ["sprint", "scalparc"]
@@ -149,15 +150,8 @@ def test_the_command_writes_the_same_predictions_in_pieces(
 def test_a_worker_that_is_killed_in_mid_task_changes_nothing(
     people, expected, scratch, dask_client, step, algorithm
 ):
-    def die_at_step():
-        import importlib
-
-        module, name = f"orebody.trees.disk.{step}".rsplit(".", 1)
-        setattr(importlib.import_module(module), name, lambda *_: os.kill(os.getpid(), 9))
-        return os.getpid()
-
     client = dask_client(2)
-    (victim,) = client.run(die_at_step, workers=[min(client.nthreads())]).values()
+    victim = doom_a_worker(client, f"orebody.trees.disk.{step}")
     tree = grown(people, executor=client, scratch=scratch, algorithm=algorithm)
     assert victim not in client.run(os.getpid).values()
     assert tree.to_json() == expected.to_json()
